@@ -1,0 +1,30 @@
+"""Named arrays in one .npz file, with lists of strings among them. Nothing is pickled."""
+
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from common.errors import reading
+
+Arrays = dict[str, np.ndarray]
+
+
+def pack_lines(lines: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("".join(line + "\n" for line in lines).encode(), np.uint8)
+
+
+def unpack_lines(packed: np.ndarray) -> list[str]:
+    return packed.tobytes().decode().split("\n")[:-1]
+
+
+def save_arrays(arrays: Arrays, file: Path | IO[bytes]) -> None:
+    np.savez(file, allow_pickle=False, **arrays)
+
+
+def load_arrays(file: Path | IO[bytes], name: object) -> Arrays:
+    """`name` stands for the file in errors. The zip format's checksums catch damage."""
+    with reading(name, ValueError, zipfile.BadZipFile), np.lib.npyio.NpzFile(file) as archive:
+        return dict(archive)

@@ -1,0 +1,1 @@
+"""Sense-annotated corpora: the record type, readers and splits."""

@@ -1,0 +1,34 @@
+"""A corpus as one JSON file, which loads several times faster than its XML."""
+
+import gc
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from common.corpora.records import Sentence, Target
+from common.errors import reading
+
+
+def save_corpus(sentences: Sequence[Sentence], path: Path) -> None:
+    # Readers leave no white space inside a word, so a space can separate them.
+    rows = [(s.document, " ".join(s.words), " ".join(s.tags), s.targets) for s in sentences]
+    path.write_text(json.dumps(rows, separators=(",", ":")), encoding="utf-8")
+
+
+def load_corpus(path: Path) -> list[Sentence]:
+    collecting = gc.isenabled()
+    gc.disable()  # a million small objects, none of them garbage
+    try:
+        with reading(path, ValueError):
+            return [
+                Sentence(
+                    document,
+                    tuple(words.split(" ")),
+                    tuple(tags.split(" ")),
+                    tuple([Target(i, at, lemma, p, tuple(s)) for i, at, lemma, p, s in targets]),
+                )
+                for document, words, tags, targets in json.loads(path.read_bytes())
+            ]
+    finally:
+        if collecting:
+            gc.enable()

@@ -1,0 +1,50 @@
+"""The record type that every corpus is read into."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+POS_NAMES = {"n": "Noun", "v": "Verb", "a": "Adj", "r": "Adv"}
+_KEY_POS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+
+
+class Target(NamedTuple):
+    """One word to disambiguate."""
+
+    id: str
+    position: int  # in `Sentence.words`
+    lemma: str  # lower case, with underscores for spaces
+    pos: str  # a key of `POS_NAMES`, or "" where a lexical sample doesn't say
+    senses: tuple[str, ...] = ()  # each is a right answer; empty if unlabelled
+
+
+class Sentence(NamedTuple):
+    """A sentence, or the whole context of a lexical-sample instance."""
+
+    document: str
+    words: tuple[str, ...]  # as written; a multiword expression is one item
+    tags: tuple[str, ...]  # the corpus's own part-of-speech tags, "" where it has none
+    targets: tuple[Target, ...]
+
+
+Answers = Mapping[str, Sequence[str]]  # instance id -> senses
+
+
+class System(Protocol):
+    """What every model and baseline offers."""
+
+    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+        """Answers each target whose word is in the system's sense inventory."""
+
+
+def targets_of(sentences: Iterable[Sentence]) -> list[Target]:
+    return [target for sentence in sentences for target in sentence.targets]
+
+
+def gold_of(sentences: Iterable[Sentence]) -> Answers:
+    return {target.id: target.senses for target in targets_of(sentences) if target.senses}
+
+
+def key_pos(sense: str) -> str:
+    """The part of speech of a WordNet sense key, or "" for any other label."""
+    _, _, rest = sense.rpartition("%")
+    return _KEY_POS.get(rest[:1], "") if "%" in sense and rest.count(":") == 4 else ""

@@ -1,0 +1,1 @@
+"""Knowledge about words: senses, vectors and vocabularies."""

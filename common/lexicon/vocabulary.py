@@ -1,0 +1,105 @@
+"""Token ids, and a corpus as flat arrays of them."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from common.corpora.records import Answers, Sentence, Target
+from common.lexicon.inventory import Inventory
+from common.lexicon.vectors import WordVectors
+from common.text.tokens import tokenize
+
+PADDING, UNKNOWN = 0, 1
+RESERVED = ("<pad>", "<unk>")
+
+
+class Vocabulary:
+    def __init__(self, words: Iterable[str]) -> None:
+        """Numbers `words` in order after the reserved ids; repeats are dropped."""
+        self.words = list(dict.fromkeys(itertools.chain(RESERVED, words)))
+        self._ids = {word: id for id, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def ids(self, tokens: Iterable[str]) -> list[int]:
+        return [self._ids.get(token, UNKNOWN) for token in tokens]
+
+
+@dataclasses.dataclass(frozen=True)
+class Instances:
+    """Sentences end to end as token ids, and where the targets lie in them.
+
+    Every array but `tokens` has an entry for each of `targets`: those that the inventory knows.
+    """
+
+    tokens: np.ndarray
+    targets: list[Target]
+    first: np.ndarray  # the target's first token
+    last: np.ndarray  # and its last: "took place" has two
+    start: np.ndarray  # its sentence's first token
+    end: np.ndarray  # one past its sentence's last
+    word: np.ndarray  # its number in the inventory
+    first_sense: np.ndarray
+    sense_count: np.ndarray
+
+    def answers(self, ranks: np.ndarray, inventory: Inventory) -> Answers:
+        """Turns each target's chosen rank, from 0, into its sense key."""
+        senses = (self.first_sense + ranks).tolist()
+        return {t.id: (inventory.keys[s],) for t, s in zip(self.targets, senses, strict=True)}
+
+    def gold(self, inventory: Inventory) -> np.ndarray:
+        """Marks each target's labels by rank, as [targets, a power of two]."""
+        width = 1 << int(self.sense_count.max(initial=1) - 1).bit_length()
+        gold = np.zeros((len(self.targets), width), bool)
+        starts = self.first_sense.tolist()
+        for row, (target, start) in enumerate(zip(self.targets, starts, strict=True)):
+            for key in target.senses:
+                sense = inventory.find(target.lemma, target.pos, key)
+                if sense is not None:
+                    gold[row, sense - start] = True
+        return gold
+
+
+def known_words(
+    vectors: WordVectors, frequent: int, sentences: Sequence[Sentence], inventory: Inventory
+) -> list[str]:
+    """The `frequent` first words of `vectors`, then its other words in `sentences` or `inventory`."""
+    text = {word for sentence in sentences for word in sentence.words}
+    text.update(inventory.text().split())
+    tokens = set(tokenize(" ".join(text)))
+    return vectors.words[:frequent] + [word for word in vectors.words[frequent:] if word in tokens]
+
+
+def encode(
+    sentences: Sequence[Sentence], vocabulary: Vocabulary, inventory: Inventory
+) -> Instances:
+    sentences = [sentence for sentence in sentences if sentence.targets]
+    words = [word for sentence in sentences for word in sentence.words]
+    pieces = {word: vocabulary.ids(tokenize(word)) or [UNKNOWN] for word in set(words)}
+    encoded = [pieces[word] for word in words]
+    edges = np.cumsum([0, *map(len, encoded)])
+
+    targets, rows, start = [], [], 0
+    for sentence in sentences:
+        end = start + len(sentence.words)
+        for target in sentence.targets:
+            number = inventory.word_number(target.lemma, target.pos)
+            if number >= 0:
+                targets.append(target)
+                rows.append((start + target.position, start, end, number))
+        start = end
+    position, starts, ends, word = np.array(rows, np.int64).reshape(-1, 4).T
+    return Instances(
+        tokens=np.fromiter(itertools.chain.from_iterable(encoded), np.int32),
+        targets=targets,
+        first=edges[position],
+        last=edges[position + 1] - 1,
+        start=edges[starts],
+        end=edges[ends],
+        word=word,
+        first_sense=inventory.word_starts[word],
+        sense_count=inventory.word_starts[word + 1] - inventory.word_starts[word],
+    )

@@ -1,0 +1,40 @@
+"""Dropout whose randomness arrives with the batch."""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+MASKS = 4096
+
+
+class KeyedDropout(keras.layers.Layer):
+    """Multiplies each vector by one of `MASKS` fixed random masks, chosen by an integer key.
+
+    The layer has no random state, so a step gives the same result after a restart, under XLA and on
+    any number of replicas. Looking masks up is also cheaper than drawing them.
+    """
+
+    def __init__(self, rate: float, seed: int = 0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.rate, self.seed = rate, seed
+
+    def build(self, inputs_shape: tuple[int | None, ...]) -> None:
+        def draw(shape: tuple[int, ...], dtype: str) -> Any:
+            kept = np.random.default_rng(self.seed).random(shape) >= self.rate
+            return ops.cast(kept, dtype)
+
+        if self.rate:
+            self.masks = self.add_weight(
+                (MASKS, inputs_shape[-1]), draw, self.compute_dtype, trainable=False, name="masks"
+            )
+
+    def call(self, inputs: Any, keys: Any = None) -> Any:
+        """`inputs` is [..., width] and `keys` [...], below `MASKS`. No keys means no dropout."""
+        if keys is None or not self.rate:
+            return inputs
+        return inputs * (ops.take(self.masks, keys, axis=0) * (1 / (1 - self.rate)))
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "rate": self.rate, "seed": self.seed}

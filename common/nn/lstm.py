@@ -1,0 +1,90 @@
+"""A bidirectional LSTM over packed sequences."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from common.nn.backend import fused, split_rows
+
+
+def _cell(projected: Any, recurrent: Any, memory: Any, mask: Any) -> tuple[Any, Any]:
+    gates = ops.cast(projected, "float32") + ops.cast(recurrent, "float32")
+    enter, forget, candidate, leave = ops.split(gates, 4, axis=-1)
+    memory = (ops.sigmoid(forget) * memory + ops.sigmoid(enter) * ops.tanh(candidate)) * mask
+    return ops.cast(ops.sigmoid(leave) * ops.tanh(memory), projected.dtype), memory
+
+
+class PackedBiLstm(keras.layers.Layer):
+    """Equals `Bidirectional(LSTM(units))`, but does no work on padding (see `plan_packing`).
+
+    The inputs of all steps are projected by one product, outside the recurrence.
+    """
+
+    def __init__(self, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+
+    def build(self, inputs_shape: tuple[int | None, ...]) -> None:
+        def forget_bias(shape: tuple[int, ...], dtype: str) -> Any:
+            return ops.cast(ops.equal(ops.arange(shape[0]) // self.units, 1), dtype)
+
+        gates = 4 * self.units
+        self.directions = [
+            [
+                self.add_weight((inputs_shape[-1], gates), "orthogonal", name=f"{name}_kernel"),
+                self.add_weight((self.units, gates), "orthogonal", name=f"{name}_recurrent"),
+                self.add_weight((gates,), forget_bias, name=f"{name}_bias"),
+            ]
+            for name in ("forward", "backward")
+        ]
+
+    def call(
+        self, inputs: Any, used: Any, steps: int, sizes: Any = None, training: bool = False
+    ) -> Any:
+        """Maps [slots, width] to [slots, 2 units].
+
+        `used` [slots] marks the slots that hold a token. `sizes` [steps] gives the slots of each
+        step, and is left out when they are all equal.
+        """
+
+        def by_step(tensor: Any) -> list[Any]:
+            if sizes is None:
+                return ops.split(tensor, steps)
+            return split_rows(tensor, ops.reshape(sizes, (steps,)))
+
+        masks = by_step(ops.cast(used, "float32")[:, None])
+        # Compiling a cell for each size pays only over many steps.
+        cell = fused(_cell) if training else _cell
+        # A column of ones carries the bias through the product.
+        inputs = ops.concatenate([inputs, ops.ones_like(inputs[:, :1])], axis=-1)
+        outputs = []
+        for (kernel, recurrent, bias), way in zip(self.directions, (1, -1), strict=True):
+            kernel = ops.concatenate([kernel, ops.expand_dims(bias, 0)])
+            recurrent = ops.cast(recurrent.value, inputs.dtype)  # once, not at each step
+            states: list[Any] = []
+            memory = None
+            projections = by_step(ops.matmul(inputs, kernel))
+            for projected, mask in list(zip(projections, masks, strict=True))[::way]:
+                if states:
+                    state, memory = (_resized(x, mask, way) for x in (states[-1], memory))
+                    carried = ops.matmul(state, recurrent)
+                else:
+                    carried = ops.zeros_like(projected)
+                    memory = ops.zeros((ops.shape(mask)[0], self.units), "float32")
+                state, memory = cell(projected, carried, memory, mask)
+                states.append(state)
+            outputs.append(ops.concatenate(states[::way]))
+        return ops.concatenate(outputs, axis=-1)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "units": self.units}
+
+
+def _resized(state: Any, like: Any, way: int) -> Any:
+    """Going forward, sequences end and their rows are cut; going backward, they join as zeros."""
+    rows = ops.shape(like)[0]
+    if way == 1:
+        return state[:rows]
+    new = ops.zeros((rows - ops.shape(state)[0], state.shape[1]), state.dtype)
+    return ops.concatenate([state, new])

@@ -1,0 +1,93 @@
+"""The data that the project uses: where each resource is published, and whom to credit."""
+
+from typing import NamedTuple
+
+NLTK_PACKAGE = "nltk_data=2022.05.27"
+VECTORS_PACKAGE = "spacy-model-en_core_web_lg=3.8.0"
+
+GLOVE_URL = "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.42B.300d.zip"
+GLOVE_SHA256 = "03d5d7fa28e58762ace4b85fb71fe86a345ef0b5ff39f5390c14869da0fc1970"
+
+EVALUATION_URLS = (
+    "https://github.com/alvations/pywsd-datasets/releases/download/v0.1.0/"
+    "WSD_Unified_Evaluation_Datasets.zip",
+    "http://lcl.uniroma1.it/wsdeval/data/WSD_Unified_Evaluation_Datasets.zip",
+)
+# The zip has no published checksum, so its files are checked one by one, with LF line ends.
+EVALUATION_SHA256 = {
+    "ALL/ALL.data.xml": (
+        "27a9da01b6d4a1e4dc7c76d15148a38eaa56cc0df371cae4416d04e541b6fe36"
+    ),
+    "ALL/ALL.gold.key.txt": (
+        "0bf2ffc38f572587c72b59ea928da676423b99b5a54bd1a83eb4848b517d3170"
+    ),
+    "semeval2007/semeval2007.data.xml": (
+        "ff0cb1350acf7d0bf09f05b18c537870c8205f12daa2510099674a227c149f38"
+    ),
+    "semeval2007/semeval2007.gold.key.txt": (
+        "06dce0b5892bb5c625ebfd8755d1a31a5a04df6882709aa29c1dcd44befb3b41"
+    ),
+    "semeval2013/semeval2013.data.xml": (
+        "58682da53cdb24e7563f9a77bc357616eee6863399c2be62f8927c9d5eb20245"
+    ),
+    "semeval2013/semeval2013.gold.key.txt": (
+        "3dcedb0b9bed2906c3651d089236801c5353198ba6eda0575f864e3d18ee81cc"
+    ),
+    "semeval2015/semeval2015.data.xml": (
+        "e0804170a39fac9d0da6c707b0b974d493a385743557a40626abf36609372650"
+    ),
+    "semeval2015/semeval2015.gold.key.txt": (
+        "3a15c65607f27efb3846a71a303b21d0916b5bb527348bf27f526d6770301eaf"
+    ),
+    "senseval2/senseval2.data.xml": (
+        "5f5fe6a74fdd4ee85ca271c49a3b88131e4a7ba04a11a1392c1333efcbfe9be9"
+    ),
+    "senseval2/senseval2.gold.key.txt": (
+        "1e1c43116dadc796763c59f66cc61aa204cfb1886e5825836a96cf9b96a056e8"
+    ),
+    "senseval3/senseval3.data.xml": (
+        "ecd472808c5f3873b0e90fda6182519e5ed6081929435a67eb7f2c5a8fd36839"
+    ),
+    "senseval3/senseval3.gold.key.txt": (
+        "1faa09ca47a9c4627c0c1078dfc30e39c16d6ce728a532cc670007fbca0be70e"
+    ),
+}
+
+
+class TextCorpus(NamedTuple):
+    """How to read one of NLTK's corpora as unlabelled text."""
+
+    files: str  # a glob
+    encoding: str = "latin-1"
+    wrapped: bool = False  # whether a line break may fall inside a sentence
+    tag_separator: str = ""  # between a word and its part-of-speech tag
+
+
+TEXT_CORPORA = {
+    "abc": TextCorpus("*.txt"),
+    "brown": TextCorpus("c[a-r][0-9][0-9]", tag_separator="/"),
+    "europarl_raw": TextCorpus("english/*.en", "utf-8"),
+    "gutenberg": TextCorpus("*.txt", wrapped=True),
+    "inaugural": TextCorpus("*.txt"),
+    "masc_tagged": TextCorpus("*/*.txt", tag_separator="_"),
+    "movie_reviews": TextCorpus("*/*.txt"),
+    "reuters": TextCorpus("t*/*", wrapped=True),
+    "state_union": TextCorpus("*.txt"),
+    "webtext": TextCorpus("*.txt"),
+}
+# Documents of the evaluation sets are in these, so they are never read as unlabelled text.
+TEST_DOCUMENTS = frozenset({"cl23"})  # in brown
+TEST_CORPORA = frozenset(
+    {"senseval", "conll2000", "treebank", "dependency_treebank", "framenet_v15", "framenet_v17"}
+)
+
+NLTK_RESOURCES = ("wordnet", "semcor", "senseval", *TEXT_CORPORA)
+RESOURCES = (*NLTK_RESOURCES, "evaluation", "vectors")
+
+CITATIONS = {
+    "wordnet": "Fellbaum (1998), WordNet: An Electronic Lexical Database",
+    "semcor": "Miller, Leacock, Tengi and Bunker (1993), A Semantic Concordance",
+    "senseval": "The hard, interest, line and serve data, distributed by Ted Pedersen",
+    "evaluation": "Raganato, Camacho-Collados and Navigli (2017), Word Sense Disambiguation: "
+    "A Unified Evaluation Framework and Empirical Comparison",
+}

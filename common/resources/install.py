@@ -1,0 +1,104 @@
+"""Checks a resource's files, compiles them, and puts the result in the data folder."""
+
+import collections
+import hashlib
+import json
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from common.arrays import save_arrays
+from common.corpora.compiled import save_corpus
+from common.corpora.labels import SEMCOR_TOLERANCE, resolve_labels
+from common.corpora.readers import read_corpus
+from common.corpora.records import targets_of
+from common.errors import WsdError, reading
+from common.files import files_fingerprint, files_under, staged
+from common.lexicon.vectors import read_vectors
+from common.lexicon.wordnet import compile_wordnet
+from common.resources import catalog, load, store
+
+
+def install(name: str, origin: Path, source: str, **notes: str) -> None:
+    """`origin` is a file, folder or zip. `source` says, with no path, where it came from."""
+    with staged(store.data_dir() / name) as draft:
+        draft.mkdir()
+        if name == "vectors":
+            facts = _vectors(origin, draft)
+        else:
+            if origin.is_file():
+                origin = _unzip(origin, draft.with_name(origin.name))
+            facts = _COMPILERS.get(name, _plain)(name, origin, draft)
+        facts |= {"source": source, "fingerprint": files_fingerprint(files_under(draft)), **notes}
+        if name in catalog.CITATIONS:
+            facts["citation"] = catalog.CITATIONS[name]
+        (draft / store.RECORD).write_text(json.dumps(facts, indent=1), encoding="utf-8")
+
+
+def _unzip(path: Path, folder: Path) -> Path:
+    with reading(path, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
+        archive.extractall(folder)
+    inside = [entry for entry in folder.iterdir() if entry.name != "__MACOSX"]
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+def _copy(origin: Path, files: list[Path], draft: Path) -> None:
+    """Makes fresh files that only their owner can write: NLTK refuses links and shared files."""
+    if not files:
+        raise WsdError(f"{origin}: holds none of the files of {draft.name}")
+    for file in files:
+        copy = draft / file.relative_to(origin)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+        copy.chmod(0o644)
+
+
+def _plain(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+    pattern = catalog.TEXT_CORPORA[name].files if name in catalog.TEXT_CORPORA else "*.pos"
+    _copy(origin, sorted(origin.glob(pattern)), draft)
+    return {}
+
+
+def _wordnet(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+    inventory = compile_wordnet(origin)
+    _copy(origin, files_under(origin), draft)
+    save_arrays(inventory.arrays, draft / load.COMPILED[name])
+    return {"senses": len(inventory.keys)}
+
+
+def _semcor(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+    sentences, skipped = resolve_labels(
+        read_corpus(origin), load.inventory("wordnet").value, origin, SEMCOR_TOLERANCE
+    )
+    save_corpus(sentences, draft / load.COMPILED[name])
+    return {
+        "documents": len({sentence.document for sentence in sentences}),
+        "sentences": len(sentences),
+        "instances": collections.Counter(target.pos for target in targets_of(sentences)),
+        "skipped": skipped,
+    }
+
+
+def _evaluation(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+    whole = next(origin.rglob("ALL.data.xml"), None)
+    if whole is None:
+        raise WsdError(f"{origin}: not the Evaluation_Datasets folder (no ALL/ALL.data.xml)")
+    root = whole.parent.parent
+    for file, expected in catalog.EVALUATION_SHA256.items():
+        with reading(root / file):
+            text = (root / file).read_text(encoding="utf-8-sig")
+        if hashlib.sha256(text.encode()).hexdigest() != expected:
+            raise WsdError(f"{root / file}: differs from the published file (wrong checksum)")
+    _copy(root, [root / file for file in catalog.EVALUATION_SHA256], draft)
+    return {}
+
+
+def _vectors(origin: Path, draft: Path) -> dict[str, Any]:
+    vectors = read_vectors(origin)
+    save_arrays(vectors.to_arrays(), draft / load.COMPILED["vectors"])
+    return {"words": len(vectors.words), "width": vectors.matrix.shape[1]}
+
+
+_COMPILERS = {"wordnet": _wordnet, "semcor": _semcor, "evaluation": _evaluation}

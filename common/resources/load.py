@@ -1,0 +1,81 @@
+"""Loads a corpus, an inventory or word vectors by name or by path."""
+
+import json
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from common.arrays import load_arrays
+from common.corpora.compiled import load_corpus
+from common.corpora.readers import read_corpus
+from common.corpora.records import Sentence, key_pos
+from common.errors import WsdError
+from common.files import files_fingerprint, files_under, fingerprint
+from common.lexicon.inventory import Inventory, Synset, Word
+from common.lexicon.vectors import WordVectors, read_vectors
+from common.resources import store
+from common.scoring import SET_NAMES
+
+T = TypeVar("T")
+
+COMPILED = {"wordnet": "inventory.npz", "semcor": "corpus.json", "vectors": "vectors.npz"}
+EVALUATION_SETS = ("ALL", *SET_NAMES)
+LEXICAL_SAMPLES = ("hard", "interest", "line", "serve")
+_SAMPLE_CORPORA = {"sample": "train.xml", "sample_dev": "dev.xml", "sample_test": "test.xml"}
+CORPUS_NAMES = ("semcor", *EVALUATION_SETS, *LEXICAL_SAMPLES, *_SAMPLE_CORPORA)
+_SAMPLE_SOURCE = "the embedded sample"
+
+
+class Loaded(NamedTuple, Generic[T]):
+    value: T
+    provenance: dict[str, str]  # "source" and "fingerprint"
+
+
+def corpus(name: str) -> Loaded[list[Sentence]]:
+    """`name` is one of `CORPUS_NAMES`, or else a path."""
+    if name == "semcor":
+        return Loaded(load_corpus(store.folder(name) / COMPILED[name]), store.provenance(name))
+    if name in EVALUATION_SETS:
+        path = store.evaluation_file(name)
+        local = store.local_evaluation_dir()
+        source = f"local {local.resolve().name}" if local else store.record("evaluation")["source"]
+    elif name in LEXICAL_SAMPLES:
+        path, source = store.folder("senseval") / f"{name}.pos", store.record("senseval")["source"]
+    elif name in _SAMPLE_CORPORA:
+        path, source = store.SAMPLE / _SAMPLE_CORPORA[name], _SAMPLE_SOURCE
+    else:
+        path = Path(name).expanduser()
+        source = f"local {path.resolve().name}"
+    sentences = read_corpus(path)
+    return Loaded(sentences, {"source": source, "fingerprint": fingerprint(sentences)})
+
+
+def inventory(name: str) -> Loaded[Inventory]:
+    """`name` is wordnet or sample."""
+    if name == "wordnet":
+        path = store.folder(name) / COMPILED[name]
+        return Loaded(Inventory(load_arrays(path, path)), store.provenance(name))
+    entries = json.loads((store.SAMPLE / "senses.json").read_bytes())
+    words: dict[Word, list[tuple[str, int]]] = {}
+    synsets: list[Synset] = []
+    for key, (definition, *examples) in entries.items():
+        lemma, pos = key.partition("%")[0], key_pos(key)
+        words.setdefault((lemma, pos), []).append((key, len(synsets)))
+        synsets.append(Synset(definition, tuple(examples), (lemma,), pos))
+    provenance = {"source": _SAMPLE_SOURCE, "fingerprint": fingerprint(entries)}
+    return Loaded(Inventory.build(_SAMPLE_SOURCE, words, synsets), provenance)
+
+
+def vectors(name: str, width: int) -> Loaded[WordVectors]:
+    """`name` is prepared, sample or a path. The vectors must have `width` dimensions."""
+    if name == "prepared":
+        path = store.folder("vectors") / COMPILED["vectors"]
+        value, provenance = WordVectors.from_arrays(load_arrays(path, path)), store.provenance("vectors")
+    else:
+        path = store.SAMPLE / "vectors.txt" if name == "sample" else Path(name).expanduser()
+        value = read_vectors(path)
+        source = _SAMPLE_SOURCE if name == "sample" else f"local {path.resolve().name}"
+        provenance = {"source": source, "fingerprint": files_fingerprint(files_under(path))}
+    if value.matrix.shape[1] != width:
+        found = value.matrix.shape[1]
+        raise WsdError(f"{path}: the vectors have {found} dimensions, but --embedding_size={width}")
+    return Loaded(value, provenance)

@@ -1,0 +1,56 @@
+"""The data folder: one subfolder for each resource, with a record of where it came from."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from common.errors import WsdError, reading
+
+SAMPLE = Path(__file__).with_name("sample")
+RECORD = "source.json"
+
+
+def data_dir() -> Path:
+    named = os.environ.get("WSD_DATA_DIR")
+    return Path(named).expanduser() if named else platformdirs.user_cache_path("fofe-hcan")
+
+
+def is_prepared(name: str) -> bool:
+    return (data_dir() / name / RECORD).exists()
+
+
+def folder(name: str) -> Path:
+    if not is_prepared(name):
+        raise WsdError(
+            f"{data_dir() / name}: not prepared; run python -m experiments.prepare_data"
+        )
+    return data_dir() / name
+
+
+def record(name: str) -> dict[str, Any]:
+    """The resource's `source`, its `fingerprint`, and what was counted when it was prepared."""
+    path = folder(name) / RECORD
+    with reading(path, ValueError):
+        return json.loads(path.read_bytes())
+
+
+def provenance(name: str) -> dict[str, str]:
+    """What a run records about a resource."""
+    return {key: value for key, value in record(name).items() if key in ("source", "fingerprint")}
+
+
+def local_evaluation_dir() -> Path | None:
+    named = os.environ.get("WSD_EVAL_DIR")
+    return Path(named).expanduser() if named else None
+
+
+def has_evaluation() -> bool:
+    return bool(local_evaluation_dir()) or is_prepared("evaluation")
+
+
+def evaluation_file(name: str, suffix: str = "data.xml") -> Path:
+    """A file of the evaluation set `name`, such as semeval2007 or ALL."""
+    return (local_evaluation_dir() or folder("evaluation")) / name / f"{name}.{suffix}"

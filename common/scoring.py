@@ -1,0 +1,62 @@
+"""The scorer, with the rules of Raganato, Camacho-Collados and Navigli's (2017) framework."""
+
+from typing import NamedTuple
+
+from common.corpora.records import POS_NAMES, Answers, key_pos
+
+SET_NAMES = {
+    "senseval2": "SE2",
+    "senseval3": "SE3",
+    "semeval2007": "SE7",
+    "semeval2013": "SE13",
+    "semeval2015": "SE15",
+}
+DEVELOPMENT_SET = "semeval2007"
+
+
+class Score(NamedTuple):
+    """Precision, recall and F1 are in per cent."""
+
+    precision: float
+    recall: float
+    f1: float
+    instances: int
+    answered: int
+
+
+def score(gold: Answers, predicted: Answers) -> Score:
+    """Any gold sense is right, n answers count 1/n each, and ids outside `gold` are ignored."""
+    right, answered = 0.0, 0
+    for id, senses in gold.items():
+        answers = set(predicted.get(id, ()))
+        if answers:
+            answered += 1
+            right += len(answers.intersection(senses)) / len(answers)
+    if not right:
+        return Score(0.0, 0.0, 0.0, len(gold), answered)
+    right *= 100
+    f1 = 2 * right / (answered + len(gold))
+    return Score(right / answered, right / len(gold), f1, len(gold), answered)
+
+
+def subsets(gold: Answers) -> dict[str, Answers]:
+    """Splits `gold` by evaluation set and part of speech. "ALL" is the whole of it.
+
+    Sets are told by the first part of the ids. Where all five are present, "Test4" is added and the
+    parts of speech are those of Test4, as in the HCAN paper.
+    """
+    parts: dict[str, Answers] = {
+        short: {id: senses for id, senses in gold.items() if id.startswith(name + ".")}
+        for name, short in SET_NAMES.items()
+    }
+    pool, prefix = gold, ""
+    if all(parts.values()):
+        pool = {id: senses for id, senses in gold.items() if id not in parts["SE7"]}
+        parts["Test4"], prefix = pool, "Test4 "
+    for pos, name in POS_NAMES.items():
+        parts[prefix + name] = {id: s for id, s in pool.items() if key_pos(s[0]) == pos}
+    return {"ALL": gold} | {name: part for name, part in parts.items() if part}
+
+
+def breakdown(gold: Answers, predicted: Answers) -> dict[str, Score]:
+    return {name: score(part, predicted) for name, part in subsets(gold).items()}

@@ -1,0 +1,158 @@
+"""A run folder: all that a model needs, on any file system that tf.io.gfile knows."""
+
+import contextlib
+import dataclasses
+import io
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from common.arrays import Arrays, load_arrays, save_arrays
+from common.errors import WsdError, reading
+from common.settings import Settings
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+VOCABULARY = "vocabulary.npz"
+INVENTORY = "inventory.npz"
+WEIGHTS = "weights.npz"
+RESULT = "result.json"
+ANSWERS = "answers.key.gz"
+CHECKPOINTS = "checkpoints"
+gfile = tf.io.gfile
+
+
+class RunFolder:
+    """Every write is whole or absent. A folder that isn't `writable` ignores writes."""
+
+    def __init__(self, path: str | os.PathLike[str], writable: bool = True) -> None:
+        self.path, self.writable = os.path.expanduser(path), writable
+        self.is_local = "://" not in self.path
+
+    def file(self, name: str) -> str:
+        return gfile.join(self.path, name)
+
+    def has(self, name: str) -> bool:
+        with file_errors(self.path):
+            return gfile.exists(self.file(name))
+
+    def read(self, name: str) -> bytes:
+        if not self.has(name):
+            raise WsdError(f"{self.file(name)}: missing from the run folder")
+        with file_errors(self.file(name)), gfile.GFile(self.file(name), "rb") as file:
+            return file.read()
+
+    def read_json(self, name: str) -> Any:
+        with reading(self.file(name), ValueError):
+            return json.loads(self.read(name))
+
+    def read_arrays(self, name: str) -> Arrays:
+        return load_arrays(io.BytesIO(self.read(name)), self.file(name))
+
+    def write(self, name: str, content: bytes) -> None:
+        if not self.writable:
+            return
+        path = self.file(name)
+        draft = path + ".partial"
+        with file_errors(path):
+            gfile.makedirs(os.path.dirname(path))
+            try:
+                with gfile.GFile(draft, "wb") as file:
+                    file.write(content)
+                gfile.rename(draft, path, overwrite=True)
+            finally:
+                if gfile.exists(draft):
+                    gfile.remove(draft)
+
+    def write_json(self, name: str, value: Any) -> None:
+        self.write(name, (json.dumps(value, indent=1) + "\n").encode())
+
+    def write_arrays(self, name: str, arrays: Arrays) -> None:
+        buffer = io.BytesIO()
+        save_arrays(arrays, buffer)
+        self.write(name, buffer.getvalue())
+
+    def manifest(self, model: str | None = None) -> dict[str, Any]:
+        """The run's "model", "settings" and "data", after checking that we can read them."""
+        if not self.has(MANIFEST):
+            cause = f"not a run folder (no {MANIFEST})" if self.has("") else "no such folder"
+            raise WsdError(f"{self.path}: {cause}")
+        manifest = self.read_json(MANIFEST)
+        fields = {"format_version": int, "model": str, "settings": dict, "data": dict}
+        if not isinstance(manifest, dict) or any(
+            not isinstance(manifest.get(name), kind) for name, kind in fields.items()
+        ):
+            raise WsdError(f"{self.file(MANIFEST)}: damaged; it needs {', '.join(fields)}")
+        if manifest["format_version"] > FORMAT_VERSION:
+            version = manifest["format_version"]
+            raise WsdError(f"{self.path}: format version {version} needs a newer fofe-hcan")
+        if model and manifest["model"] != model:
+            raise WsdError(f"{self.path}: holds a {manifest['model']} run, not {model}")
+        return manifest
+
+    def begin(self, model: str, settings: Sequence[Settings], data: Mapping[str, Any]) -> None:
+        """Records a new run, or checks that the one already here is the same.
+
+        Settings that name files are compared through the fingerprints in `data`, so files may move.
+        """
+        values = self.stored_values(settings)
+        if not self.has(MANIFEST):
+            for name in (VOCABULARY, INVENTORY, WEIGHTS, RESULT, ANSWERS, CHECKPOINTS):
+                if self.writable and self.has(name):
+                    raise WsdError(f"{self.path}: holds {name} but no {MANIFEST}; use a new folder")
+            manifest = {"format_version": FORMAT_VERSION, "model": model}
+            self.write_json(MANIFEST, {**manifest, "settings": values, "data": data})
+            return
+        old = self.manifest(model)
+        changes = []
+        for field in (field for group in settings for field in dataclasses.fields(group)):
+            was, now = old["settings"].get(field.name, field.default), values[field.name]
+            fixed = not (field.metadata.get("free") or field.metadata.get("path"))
+            if fixed and json.dumps(was) != json.dumps(now):
+                changes.append(f"--{field.name} was {was}, now {now}")
+        for name in sorted(old["data"].keys() | data.keys()):
+            was, now = (d.get(name, {}).get("fingerprint") for d in (old["data"], data))
+            if was != now and not changes:
+                changes.append(f"the {name} data has changed")
+        if changes:
+            raise WsdError(f"{self.path}: holds another run ({'; '.join(changes)}); use a new folder")
+
+    def stored_values(self, settings: Sequence[Settings]) -> dict[str, Any]:
+        """The settings as one dictionary, with paths made relative to this folder."""
+        values = {}
+        for group in settings:
+            for field in dataclasses.fields(group):
+                value = getattr(group, field.name)
+                if field.metadata.get("path"):
+                    many = isinstance(value, tuple)
+                    value = [*map(self._relative, value)] if many else self._relative(value)
+                values[field.name] = value
+        return values
+
+    def located(self, value: str) -> str:
+        """Undoes `stored_values` for one path."""
+        if self.is_local and value.startswith("."):
+            return os.path.normpath(os.path.join(os.path.realpath(self.path), value))
+        return value
+
+    def _relative(self, value: str) -> str:
+        path = os.path.expanduser(value)
+        if "://" in path or not (os.sep in path or ("." in path and os.path.exists(path))):
+            return value
+        if not self.is_local:
+            return os.path.basename(path)
+        relative = os.path.relpath(os.path.realpath(path), os.path.realpath(self.path))
+        return relative if relative.startswith(".") else os.path.join(".", relative)
+
+
+@contextlib.contextmanager
+def file_errors(path: str) -> Iterator[None]:
+    """Reports TensorFlow's file errors, a full disk among them, as one line."""
+    try:
+        yield
+    except tf.errors.OpError as error:
+        cause = error.message.strip().splitlines()[0].rpartition("; ")[2].partition(" [Op:")[0]
+        raise WsdError(f"{path}: {cause}") from None

@@ -1,0 +1,60 @@
+"""Settings of the training loop and of the hardware that it runs on."""
+
+import dataclasses
+
+from common.settings import Settings, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingSettings(Settings):
+    seed: int = setting(0, "Seeds the weights, batches and dropout.", at_least=0, below=2**31)
+    epochs: int = setting(4, "Passes over the training data, at most.", at_least=1)
+    max_steps: int = setting(-1, "Ends training after this many steps; -1 for no limit.", at_least=-1)
+    learning_rate: float = setting(0.001, "Adam's learning rate.", above=0)
+    row_learning_rate: float = setting(
+        0.001, "Adam's learning rate for tables with a row for each word or sense.", above=0
+    )
+    schedule: str = setting(
+        "constant", "linear lowers the rates to zero by the last step.", choices=("constant", "linear")
+    )
+    warmup_steps: int = setting(0, "Steps over which the rates rise from zero.", at_least=0)
+    row_updates: bool = setting(True, "Update only the table rows that a step has read.")
+    eval_steps: int = setting(0, "Steps between evaluations; 0 for once an epoch.", at_least=0)
+    monitor: str = setting(
+        "f1", "The development figure that picks the best model.", choices=("f1", "loss")
+    )
+    patience: int = setting(5, "Evaluations without a gain before training stops.", at_least=1)
+    checkpoint_seconds: float = setting(
+        120.0, "Time between checkpoints; each evaluation also makes one.", at_least=0, free=True
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class PrecisionSettings(Settings):
+    precision: str = setting(
+        "auto",
+        "Of matrix products. auto is bfloat16 where the hardware has it.",
+        choices=("auto", "float32", "bfloat16"),
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class DeviceSettings(PrecisionSettings):
+    strategy: str = setting(
+        "auto",
+        "auto looks at --tpu, then $TF_CONFIG, then the number of GPUs.",
+        choices=("auto", "one_device", "mirrored", "multi_worker", "tpu"),
+        free=True,
+    )
+    tpu: str = setting("", "A TPU's name or address; local on a TPU VM.", free=True)
+    logical_cpus: int = setting(
+        1, "Splits the CPU into devices, to try mirrored without GPUs.", at_least=1, free=True
+    )
+    xla: bool = setting(
+        False, "Compile whole steps with XLA, on static shapes. Always so on a TPU.", free=True
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class FolderSettings(Settings):
+    model_dir: str = setting("", "The run folder: any path that tf.io.gfile knows.")

@@ -1,0 +1,1 @@
+"""Entry points, flagfiles, baselines, benchmarks and results."""

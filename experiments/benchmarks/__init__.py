@@ -1,0 +1,1 @@
+"""Timings, and the peers that they compare with."""

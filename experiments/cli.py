@@ -1,0 +1,161 @@
+"""What every command shares: flags from settings classes, flagfiles, and one-line errors."""
+
+import dataclasses
+import logging
+import os
+import re
+import sys
+import textwrap
+import typing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from absl import flags
+
+from common.errors import WsdError, reading
+from common.settings import Settings
+
+CONFIGS = Path(__file__).with_name("configs")
+S = TypeVar("S", bound=Settings)
+
+
+@dataclasses.dataclass(frozen=True)
+class Arguments:
+    given: dict[str, Any]  # the flags that were set, by name
+    positional: list[str]
+
+    def settings(self, kind: type[S], defaults: Mapping[str, Any] | None = None) -> S:
+        return kind.from_values({**(defaults or {}), **self.given})
+
+    def required(self, name: str) -> str:
+        if not self.given.get(name):
+            raise WsdError(f"--{name} is required; see --help")
+        return self.given[name]
+
+
+def parse(
+    argv: Sequence[str], doc: str | None, *kinds: type[Settings], positional: Sequence[str] = ()
+) -> Arguments:
+    """Reads the flags that `kinds` declare. With --help, prints them after `doc` and exits."""
+    if {"-h", "-help", "--help", "--helpfull"} & set(argv):
+        print(_help(doc or "", kinds))
+        raise SystemExit(0)
+    values = flags.FlagValues()  # absl's global one would collide between commands
+    items = {}
+    for kind in kinds:
+        for field in dataclasses.fields(kind):
+            define = _DEFINERS.get(field.type, flags.DEFINE_list)
+            define(field.name, None, field.metadata["help"], flag_values=values)
+            if define is flags.DEFINE_list:
+                items[field.name] = typing.get_args(field.type)[0]
+    try:
+        rest = values(["", *_expanded(argv, ())])[1:]
+    except flags.Error as error:
+        raise WsdError(str(error)) from None
+    if len(rest) != len(positional):
+        wanted = " ".join(positional) or "only flags, written --name=value"
+        raise WsdError(f"expected {wanted}, but got {' '.join(rest) or 'nothing'}; see --help")
+    given = {name: values[name].value for name in values if values[name].present}
+    for name in items.keys() & given.keys():
+        try:
+            given[name] = tuple(map(items[name], given[name]))
+        except ValueError as error:
+            raise WsdError(f"--{name}: {error}") from None
+    arguments = Arguments(given, rest)
+    for kind in kinds:
+        arguments.settings(kind)
+    return arguments
+
+
+_DEFINERS: dict[Any, Callable[..., Any]] = {
+    str: flags.DEFINE_string,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    bool: flags.DEFINE_boolean,
+}
+
+
+def _expanded(argv: Sequence[str], parents: tuple[Path, ...]) -> Iterator[str]:
+    """Puts each flagfile's lines in its place. absl itself knows only the working directory."""
+    words = iter(argv)
+    for word in words:
+        flag, equals, name = word.partition("=")
+        if flag not in ("--flagfile", "-flagfile"):
+            yield word
+            continue
+        path = _find_flagfile(name if equals else next(words, ""), parents)
+        if path in parents:
+            raise WsdError(f"{path}: the flagfile includes itself")
+        with reading(path):
+            lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = [re.sub(r"(^|\s)(#|//).*", "", line).strip() for line in lines]
+        lines = [re.sub(r"^(--?\w+)(\s*=\s*|\s+)", r"\1=", line) for line in lines if line]
+        yield from _expanded(lines, (*parents, path))
+
+
+def _find_flagfile(name: str, parents: tuple[Path, ...]) -> Path:
+    path = Path(name).expanduser()
+    options = [parent.parent / path for parent in parents[-1:]] + [path]
+    if path.parent in (Path(), Path("experiments/configs")):
+        options.append(CONFIGS / (path.name.removesuffix(".cfg") + ".cfg"))
+    for option in options:
+        if option.is_file():
+            return option.resolve()
+    bundled = ", ".join(sorted(file.stem for file in CONFIGS.glob("*.cfg")))
+    raise WsdError(f"{name}: no such flagfile; the bundled ones are {bundled}")
+
+
+def _help(doc: str, kinds: Sequence[type[Settings]]) -> str:
+    lines = [doc.strip()]
+    if kinds:
+        lines += ["", "  --flagfile=FILE", "      Flags from a file, or a bundled one by name."]
+    for kind in kinds:
+        lines.append("")
+        for field in dataclasses.fields(kind):
+            default, text = field.default, field.metadata["help"]
+            shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+            if "choices" in field.metadata:
+                text += f" Values: {', '.join(field.metadata['choices'])}."
+            lines.append(f"  --{field.name}={shown}")
+            lines += textwrap.wrap(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
+    return "\n".join(lines)
+
+
+def load_tensorflow() -> None:
+    """Imports TensorFlow without the lines that its C++ code writes as it loads."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as sink:
+            os.dup2(sink.fileno(), 2)
+        import tensorflow as tf
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
+        tf.get_logger().setLevel(logging.ERROR)
+
+
+def run(main: Callable[[Sequence[str]], None]) -> NoReturn:
+    """Runs a command. What the user can fix ends in one line and a non-zero exit."""
+    handler = logging.StreamHandler()
+    for package in ("common", "fofe_wsd", "hcan", "experiments"):
+        logger = logging.getLogger(package)
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+    try:
+        main(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except (WsdError, OSError) as error:
+        print("error:", " ".join(str(error).split()), file=sys.stderr)
+        sys.exit(getattr(error, "exit_status", 1))
+    sys.exit(0)

@@ -1,0 +1,22 @@
+"""Scores as text."""
+
+from collections.abc import Mapping, Sequence
+
+from common.scoring import Score
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Columns of text: the first flush left, the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = (
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    )
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def score_table(scores: Mapping[str, Score]) -> str:
+    rows = [
+        [name, *(f"{value:.1f}" for value in score[:3]), str(score.answered), str(score.instances)]
+        for name, score in scores.items()
+    ]
+    return aligned([["", "P", "R", "F1", "answered", "of"], *rows])

@@ -1,0 +1,115 @@
+"""The course of a training command: claim the folder, train, score the test set, report."""
+
+import dataclasses
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from common.corpora.keys import key_bytes
+from common.corpora.records import System, gold_of
+from common.corpora.task import HELD_OUT, Task
+from common.scoring import Score, breakdown
+from common.settings import Settings
+from common.training.settings import DeviceSettings, TrainingSettings
+from experiments import cli
+from experiments.report import score_table
+
+if TYPE_CHECKING:
+    from common.training.devices import Cluster
+    from common.training.folder import RunFolder
+    from common.training.loop import Job
+
+SAMPLE_NOTICE = (
+    "These scores are from the tiny embedded sample and mean nothing. "
+    "Get the real data with: python -m experiments.prepare_data"
+)
+
+
+def train_in_folder(
+    arguments: cli.Arguments,
+    model: str,
+    settings: Sequence[Settings],
+    data: Mapping[str, Any],
+    make_job: Callable[["Cluster"], "Job"],
+    conclude: Callable[[Any, "RunFolder"], dict[str, Any]] = lambda job, folder: {},
+) -> dict[str, Any] | None:
+    """Trains or resumes, and returns the result; on workers other than the chief, None.
+
+    `conclude` adds to the result once the job's model has its best weights. A finished run is only
+    read.
+    """
+    cli.load_tensorflow()
+    from common.training import devices, loop
+    from common.training.folder import RESULT, RunFolder
+    from common.training.lock import claimed
+
+    training, device = arguments.settings(TrainingSettings), arguments.settings(DeviceSettings)
+    cluster = devices.connect(device)
+    folder = RunFolder(arguments.required("model_dir"), writable=cluster.is_chief)
+    with claimed(folder):
+        folder.begin(model, [*settings, training, device], data)
+        if folder.has(RESULT):
+            print(f"{folder.path} is finished, and is left as it is.")
+            return folder.read_json(RESULT)
+        started_at = commit()
+        job = make_job(cluster)
+        progress = loop.train(job, training, cluster, folder)
+        if not cluster.is_chief:
+            return None
+        result = {
+            "commit": started_at,
+            "hardware": devices.hardware() | {"replicas": cluster.replicas},
+            "dtype_policy": cluster.policy,
+            "training": dataclasses.asdict(progress),
+            "dev": progress.best,
+            **conclude(job, folder),
+        }
+        folder.write_json(RESULT, result)
+        return result
+
+
+def tested(system: System, task: Task, folder: "RunFolder", name: str) -> dict[str, Any]:
+    """Answers the test set into the key file `name`, and returns the scores."""
+    if not task.test:
+        return {}
+    answers = system.predict(task.test)
+    folder.write(name, key_bytes(answers, name))
+    scores = breakdown(gold_of(task.test), answers)
+    return {"test": {part: score._asdict() for part, score in scores.items()}}
+
+
+def notice(task: Task) -> str:
+    """What a reader must know about the task's scores, if anything."""
+    if "sample" in task.provenance["train"]["source"].split():
+        return SAMPLE_NOTICE
+    if task.test_name == HELD_OUT:
+        return (
+            "No evaluation set was used: these scores are on held-out training documents, and "
+            "can't be compared with the papers'."
+        )
+    return ""
+
+
+def print_result(result: Mapping[str, Any] | None, task: Task) -> None:
+    if result is None:
+        return
+    dev = {name: value for name, value in result["dev"].items() if name.startswith("f1_")}
+    print("Development F1:", ", ".join(f"{name[3:]} {value:.1f}" for name, value in dev.items()))
+    if "test" in result:
+        print(f"Test ({task.test_name}):")
+        print(score_table({name: Score(**score) for name, score in result["test"].items()}))
+    if notice(task):
+        print(notice(task))
+
+
+def commit() -> str | None:
+    """The checkout's commit, marked if files differ from it; None in an installed copy."""
+    root = Path(__file__).parent.parent
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

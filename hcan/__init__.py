@@ -1,0 +1,1 @@
+"""The hierarchical co-attention network (Luo et al.)."""

@@ -1,0 +1,66 @@
+"""The settings of CAN, HCAN and their ablations.
+
+The defaults are the paper's. Each field from `pooling` on can depart from it.
+"""
+
+import dataclasses
+
+from common.errors import WsdError
+from common.settings import Settings, setting
+
+ABLATIONS = (
+    "none",
+    "no_attention",
+    "no_word_attention",
+    "no_sentence_attention",
+    "no_context2gloss",
+    "no_gloss2context",
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class HcanSettings(Settings):
+    model: str = setting("hcan", "Which levels to use.", choices=("hcan", "can_w", "can_s"))
+    ablation: str = setting("none", "A row of Table 4.", choices=ABLATIONS)
+    vectors: str = setting(
+        "prepared", "Word vectors: prepared, sample, a GloVe file or a spaCy folder.", path=True
+    )
+    embedding_size: int = setting(300, "Width of the word vectors.", at_least=1)
+    vocabulary_size: int = setting(
+        100_000, "Frequent words kept, beside those of the corpus and the inventory.", at_least=0
+    )
+    lstm_size: int = setting(256, "Units in each direction.", at_least=1)
+    dropout: float = setting(0.5, "Drop rate on the LSTM's outputs.", at_least=0, below=1)
+    batch_size: int = setting(32, "Instances in a step, over all replicas.", at_least=1)
+    context_words: int = setting(30, "Tokens on each side of the target.", at_least=1, at_most=200)
+    gloss_words: int = setting(32, "Tokens kept of a definition.", at_least=1, at_most=200)
+
+    pooling: str = setting("sum", "In equations 5 and 8.", choices=("sum", "mean"))
+    distance_bias: bool = setting(
+        False, "Add a learned bias by distance from the target to the similarity matrix."
+    )
+    rank_bias: bool = setting(False, "Add a learned bias by sense rank to the scores.")
+    similarity_init: float = setting(0.1, "U starts uniform within ± this.", at_least=0)
+    output_init: float = setting(0.1, "Each word's W, b and λ start within ± this.", at_least=0)
+    input_dropout: float = setting(0.0, "Drop rate on the word vectors.", at_least=0, below=1)
+    unseen_words: str = setting(
+        "first_sense", "How to answer a word without training data.", choices=("first_sense", "gloss")
+    )
+    instances_per_lemma: int = setting(
+        1, "Instances of one word that share their glosses in a step.", at_least=1
+    )
+    sense_buckets: bool = setting(False, "Batch together words with a like number of senses.")
+    lemma_cap: int = setting(0, "Most instances of one word in an epoch; 0 for all.", at_least=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.instances_per_lemma > self.batch_size:
+            raise WsdError(f"--instances_per_lemma: must be at most --batch_size={self.batch_size}")
+        if self.ablation in {f"no_{level}_attention" for level in ("word", "sentence")} - {
+            f"no_{level}_attention" for level in self.levels
+        }:
+            raise WsdError(f"--ablation={self.ablation}: --model={self.model} has no such level")
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return {"can_w": ("word",), "can_s": ("sentence",)}.get(self.model, ("word", "sentence"))

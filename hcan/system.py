@@ -1,0 +1,122 @@
+"""A trained CAN or HCAN, as something that answers instances and lives in a run folder."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from common.arrays import Arrays, pack_lines, unpack_lines
+from common.corpora.records import Answers, Sentence
+from common.lexicon.inventory import Inventory
+from common.lexicon.vocabulary import PADDING, Instances, Vocabulary, encode
+from common.training.devices import dtype_policy
+from common.training.folder import INVENTORY, VOCABULARY, WEIGHTS, RunFolder
+from common.training.step import batch_spec
+from common.training.weights import assign_weights
+from hcan.features import Features, packed
+from hcan.grouping import plan_steps
+from hcan.model import Hcan
+from hcan.settings import HcanSettings
+
+MODEL = "hcan"
+_BATCH_SIZE, _PER_LEMMA = 256, 16
+
+
+class HcanSystem:
+    def __init__(self, features: Features, vectors: np.ndarray, policy: str) -> None:
+        """`vectors` has a row for each word of the vocabulary. The other weights start at random."""
+        self.features, self.vectors = features, vectors
+        senses, words = features.sense_rows.max() + 1, len(features.trained_words) + 1
+        self.model = Hcan(
+            features.settings, len(vectors), int(senses), words, dtype=policy, name=MODEL
+        )
+        self.model.build(None)
+        self.model.embedding.table.assign(vectors.astype(np.float32))
+        self._functions: dict[str, Any] = {}
+        self.forget_glosses()
+
+    @classmethod
+    def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
+        settings = HcanSettings.from_values(folder.manifest(MODEL)["settings"])
+        weights, arrays = folder.read_arrays(WEIGHTS), folder.read_arrays(VOCABULARY)
+        vocabulary = Vocabulary(unpack_lines(arrays["words"]))
+        inventory = Inventory(folder.read_arrays(INVENTORY))
+        features = Features(settings, vocabulary, inventory, arrays["trained_words"])
+        system = cls(features, arrays["vectors"], dtype_policy(precision))
+        assign_weights(system.model.trainable_variables, weights, folder.file(WEIGHTS))
+        return system
+
+    def fixed_files(self) -> dict[str, Arrays]:
+        """What `load` needs beside the weights."""
+        features = self.features
+        words = {"words": pack_lines(features.vocabulary.words), "vectors": self.vectors}
+        return {
+            VOCABULARY: {**words, "trained_words": features.trained_words},
+            INVENTORY: features.inventory.arrays,
+        }
+
+    def forget_glosses(self) -> None:
+        """Empties the cache of gloss states. Call it whenever the weights change."""
+        # Row 0 of the states is the padding, so a start of 0 also means "not yet encoded".
+        self._starts = np.zeros(len(self.features.sense_rows), np.int64)
+        dtype = tf.as_dtype(self.model.compute_dtype).as_numpy_dtype
+        self._states = np.zeros((1, self.model.widths["sentence"]), dtype)
+        self._used = 1
+
+    def encode(self, sentences: Sequence[Sentence]) -> Instances:
+        return encode(sentences, self.features.vocabulary, self.features.inventory)
+
+    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+        instances = self.encode(sentences)
+        ranks = np.zeros(len(instances.targets), np.int64)
+        for members, scores in self.scores(instances):
+            ranks[members] = scores.argmax(axis=-1)
+        return instances.answers(ranks, self.features.inventory)
+
+    def scores(self, instances: Instances) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yields instance numbers [I] and their senses' scores [I, N].
+
+        Instances that take the first sense without the model are left out.
+        """
+        features = self.features
+        scored = instances.sense_count > 1
+        if features.settings.unseen_words == "first_sense":
+            scored &= features.word_rows[instances.word] > 0
+        steps = plan_steps(instances, np.flatnonzero(scored), _BATCH_SIZE, _PER_LEMMA)
+        for step in steps:
+            batch = self.batch(instances, step.members, step.senses)
+            scores = self._run("scores", batch, lambda b: self.model(b)["scores"])
+            real = step.members >= 0
+            yield step.members[real], scores[real]
+
+    def batch(self, instances: Instances, members: np.ndarray, senses: int) -> Arrays:
+        """A batch in which the glosses' states come from the cache."""
+        padded = self.features.padded(instances, members, senses)
+        if "sentence" in self.features.settings.levels:
+            self._encode_glosses(padded["senses"])
+            real = padded["gloss_tokens"] != PADDING
+            rows = (self._starts[padded["senses"], None] + np.arange(real.shape[-1])) * real
+            padded["gloss_states"] = self._states.take(rows, axis=0)
+        return packed(padded, ("context",), self.model.steps)
+
+    def _encode_glosses(self, senses: np.ndarray) -> None:
+        new = np.unique(senses[(self._starts[senses] == 0) & (senses >= 0)])
+        if not len(new):
+            return
+        batch = packed({"gloss_tokens": self.features.glosses(new)}, ("gloss",), self.model.steps)
+        slots, real = batch.pop("gloss_slots"), batch.pop("in_gloss")
+        states = self._run("states", batch, lambda b: self.model.encode(b)["sentence"])
+        lengths = real.sum(axis=1)
+        start, self._used = self._used, self._used + lengths.sum()
+        if self._used > len(self._states):
+            grown = np.empty((2 * self._used, states.shape[1]), states.dtype)
+            grown[:start], self._states = self._states[:start], grown
+        self._states[start : self._used] = states[slots[real]]
+        self._starts[new] = start + np.cumsum(lengths) - lengths
+
+    def _run(self, name: str, batch: Arrays, function: Any) -> np.ndarray:
+        if name not in self._functions:
+            signature = [batch_spec(batch)]
+            self._functions[name] = tf.function(function, input_signature=signature, autograph=False)
+        return self._functions[name](batch).numpy()
