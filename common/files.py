@@ -13,15 +13,22 @@ from common.errors import reading
 
 
 @contextlib.contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yields a name at which to make a file or folder; it becomes `path` if the block succeeds."""
+def staged(path: Path, replace: bool = True) -> Iterator[Path]:
+    """Yields a name at which to make a file or folder; it becomes `path` if the block succeeds.
+
+    Without `replace`, a folder that another process has put there meanwhile is kept.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
         draft = Path(scratch, path.name)
         yield draft
-        if draft.is_dir() and path.is_dir():
+        if replace and draft.is_dir() and path.is_dir():
             shutil.move(path, Path(scratch, ".replaced"))
-        os.replace(draft, path)
+        try:
+            os.replace(draft, path)
+        except OSError:
+            if replace or not path.is_dir():
+                raise
 
 
 def fingerprint(value: object) -> str:

@@ -35,9 +35,16 @@ class Arguments:
 
 
 def parse(
-    argv: Sequence[str], doc: str | None, *kinds: type[Settings], positional: Sequence[str] = ()
+    argv: Sequence[str],
+    doc: str | None,
+    *kinds: type[Settings],
+    positional: Sequence[str] = (),
+    ignoring: Sequence[type[Settings]] = (),
 ) -> Arguments:
-    """Reads the flags that `kinds` declare. With --help, prints them after `doc` and exits."""
+    """Reads the flags that `kinds` declare. With --help, prints them after `doc` and exits.
+
+    A flagfile may also hold the flags of `ignoring`, so that two commands can share it.
+    """
     if {"-h", "-help", "--help", "--helpfull"} & set(argv):
         print(_help(doc or "", kinds))
         raise SystemExit(0)
@@ -49,8 +56,15 @@ def parse(
             define(field.name, None, field.metadata["help"], flag_values=values)
             if define is flags.DEFINE_list:
                 items[field.name] = typing.get_args(field.type)[0]
+    foreign = {f.name for kind in ignoring for f in dataclasses.fields(kind)} - set(values)
+    foreign |= {f"no{name}" for name in foreign}
+    words = [
+        word
+        for word, in_file in _expanded(argv, ())
+        if not (in_file and word.lstrip("-").partition("=")[0] in foreign)
+    ]
     try:
-        rest = values(["", *_expanded(argv, ())])[1:]
+        rest = values(["", *words])[1:]
     except flags.Error as error:
         raise WsdError(str(error)) from None
     if len(rest) != len(positional):
@@ -76,13 +90,13 @@ _DEFINERS: dict[Any, Callable[..., Any]] = {
 }
 
 
-def _expanded(argv: Sequence[str], parents: tuple[Path, ...]) -> Iterator[str]:
-    """Puts each flagfile's lines in its place. absl itself knows only the working directory."""
+def _expanded(argv: Sequence[str], parents: tuple[Path, ...]) -> Iterator[tuple[str, bool]]:
+    """Puts each flagfile's lines in its place, marked. absl looks only in the working directory."""
     words = iter(argv)
     for word in words:
         flag, equals, name = word.partition("=")
         if flag not in ("--flagfile", "-flagfile"):
-            yield word
+            yield word, bool(parents)
             continue
         path = _find_flagfile(name if equals else next(words, ""), parents)
         if path in parents:

@@ -52,7 +52,9 @@ class CoAttention(keras.layers.Layer):
             self.similarity = self.add_weight((context_shape[-1],) * 2, uniform, name="similarity")
         if self.reach:
             shape = (2 * self.reach + 1,)
-            self.distance_bias = self.add_weight(shape, falling, autocast=False, name="distance_bias")
+            self.distance_bias = self.add_weight(
+                shape, falling, autocast=False, name="distance_bias"
+            )
 
     def call(
         self,

@@ -30,6 +30,11 @@ class Features:
         self.sense_rows = np.append(np.cumsum(trained) * trained, 0).astype(np.int32)
         self._glosses = np.zeros((len(trained) + 1, settings.gloss_words), np.int32)
 
+    @property
+    def table_sizes(self) -> tuple[int, int, int]:
+        """Rows in the tables of word vectors, of senses and of words."""
+        return len(self.vocabulary), int(self.sense_rows.max()) + 1, len(self.trained_words) + 1
+
     def glosses(self, senses: np.ndarray) -> np.ndarray:
         """[...] -> [..., gloss_words] token ids. Each definition is tokenised once."""
         new = (self._glosses[senses, 0] == PADDING) & (senses >= 0)
@@ -63,7 +68,7 @@ class Features:
 
 
 def packed(padded: Arrays, sides: tuple[str, ...], steps: int, static: bool = False) -> Arrays:
-    """Replaces the tokens, and any noise, of the `sides` (context, gloss) by one packed sequence."""
+    """Replaces the tokens, and any noise, of `sides` (context, gloss) by one packed sequence."""
     batch = {name: array for name, array in padded.items() if name != "senses"}
     for side in ("context", "gloss"):
         if f"{side}_tokens" in batch:

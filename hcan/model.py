@@ -98,7 +98,7 @@ class Hcan(keras.Model):
         encoded = {"word": self.input_dropout(self.embedding(tokens), noise)}
         if "sentence" in self.settings.levels:
             states = self.lstm(
-                encoded["word"], tokens > 0, steps=self.steps, sizes=batch.get("sizes"), training=training
+                encoded["word"], tokens > 0, steps=self.steps, sizes=batch.get("sizes")
             )
             encoded["sentence"] = self.dropout(states, noise)
         return encoded

@@ -44,7 +44,9 @@ class HcanSettings(Settings):
     output_init: float = setting(0.1, "Each word's W, b and λ start within ± this.", at_least=0)
     input_dropout: float = setting(0.0, "Drop rate on the word vectors.", at_least=0, below=1)
     unseen_words: str = setting(
-        "first_sense", "How to answer a word without training data.", choices=("first_sense", "gloss")
+        "first_sense",
+        "How to answer a word without training data.",
+        choices=("first_sense", "gloss"),
     )
     instances_per_lemma: int = setting(
         1, "Instances of one word that share their glosses in a step.", at_least=1

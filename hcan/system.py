@@ -25,12 +25,9 @@ _BATCH_SIZE, _PER_LEMMA = 256, 16
 
 class HcanSystem:
     def __init__(self, features: Features, vectors: np.ndarray, policy: str) -> None:
-        """`vectors` has a row for each word of the vocabulary. The other weights start at random."""
+        """`vectors` has a row for each word of the vocabulary. Other weights start at random."""
         self.features, self.vectors = features, vectors
-        senses, words = features.sense_rows.max() + 1, len(features.trained_words) + 1
-        self.model = Hcan(
-            features.settings, len(vectors), int(senses), words, dtype=policy, name=MODEL
-        )
+        self.model = Hcan(features.settings, *features.table_sizes, dtype=policy, name=MODEL)
         self.model.build(None)
         self.model.embedding.table.assign(vectors.astype(np.float32))
         self._functions: dict[str, Any] = {}
@@ -118,5 +115,7 @@ class HcanSystem:
     def _run(self, name: str, batch: Arrays, function: Any) -> np.ndarray:
         if name not in self._functions:
             signature = [batch_spec(batch)]
-            self._functions[name] = tf.function(function, input_signature=signature, autograph=False)
+            self._functions[name] = tf.function(
+                function, input_signature=signature, autograph=False
+            )
         return self._functions[name](batch).numpy()

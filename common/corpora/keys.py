@@ -38,5 +38,9 @@ def key_bytes(answers: Answers, name: str) -> bytes:
 
 
 def write_keys(answers: Answers, path: Path) -> None:
-    with staged(path) as draft:
-        draft.write_bytes(key_bytes(answers, path.name))
+    content = key_bytes(answers, path.name)
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(content)
+        return
+    with staged(path.resolve()) as draft:
+        draft.write_bytes(content)

@@ -13,9 +13,18 @@ from common.corpora.records import Sentence, Target, key_pos, targets_of
 from common.errors import WsdError, reading
 from common.files import files_under
 
+XML_SUFFIXES = (".xml", ".pos")
 _POS = {
-    **{"noun": "n", "verb": "v", "adj": "a", "adv": "r"},
-    **{"n": "n", "v": "v", "a": "a", "j": "a", "s": "a", "r": "r"},
+    "noun": "n",
+    "verb": "v",
+    "adj": "a",
+    "adv": "r",
+    "n": "n",
+    "v": "v",
+    "a": "a",
+    "j": "a",
+    "s": "a",
+    "r": "r",
 }
 _LEXELT = re.compile(r"(.+)[-.]([nvajr])", re.IGNORECASE)
 
@@ -24,7 +33,7 @@ def corpus_files(path: Path) -> list[Path]:
     """The file `path`, or the XML files (.xml, .pos) at any depth in the folder `path`."""
     if not path.is_dir():
         return [path]
-    return [file for file in files_under(path) if file.suffix.lower() in (".xml", ".pos")]
+    return [file for file in files_under(path) if file.suffix.lower() in XML_SUFFIXES]
 
 
 def key_file(corpus: Path) -> Path:

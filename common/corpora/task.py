@@ -32,7 +32,7 @@ class TaskSettings(Settings):
     )
     test: str = setting(
         "auto",
-        "Test corpus, or none. auto is ALL where that fits, else a tenth of the training documents.",
+        "Test corpus, or none. auto is ALL where that fits, else a tenth of the training data.",
         path=True,
     )
     held_out: float = setting(
@@ -114,7 +114,7 @@ def _resolved(sentences: list[Sentence], inventory: Inventory, name: str) -> lis
 
 
 def _hold_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
-    """Splits off evenly spaced documents, or sentences if there are too few. No seed is involved."""
+    """Splits off evenly spaced documents, or sentences if there are too few. It takes no seed."""
     if not share:
         return sentences, []
     units: list[object] = [sentence.document for sentence in sentences]

@@ -66,7 +66,7 @@ class Instances:
 def known_words(
     vectors: WordVectors, frequent: int, sentences: Sequence[Sentence], inventory: Inventory
 ) -> list[str]:
-    """The `frequent` first words of `vectors`, then its other words in `sentences` or `inventory`."""
+    """The `frequent` first words of `vectors`, then its others in `sentences` or `inventory`."""
     text = {word for sentence in sentences for word in sentence.words}
     text.update(inventory.text().split())
     tokens = set(tokenize(" ".join(text)))

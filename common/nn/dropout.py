@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-MASKS = 4096
+from common.nn.packing import MASKS
 
 
 class KeyedDropout(keras.layers.Layer):
@@ -23,7 +23,7 @@ class KeyedDropout(keras.layers.Layer):
     def build(self, inputs_shape: tuple[int | None, ...]) -> None:
         def draw(shape: tuple[int, ...], dtype: str) -> Any:
             kept = np.random.default_rng(self.seed).random(shape) >= self.rate
-            return ops.cast(kept, dtype)
+            return ops.cast(kept / (1 - self.rate), dtype)
 
         if self.rate:
             self.masks = self.add_weight(
@@ -34,7 +34,7 @@ class KeyedDropout(keras.layers.Layer):
         """`inputs` is [..., width] and `keys` [...], below `MASKS`. No keys means no dropout."""
         if keys is None or not self.rate:
             return inputs
-        return inputs * (ops.take(self.masks, keys, axis=0) * (1 / (1 - self.rate)))
+        return inputs * ops.take(self.masks.value, keys, axis=0)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "rate": self.rate, "seed": self.seed}

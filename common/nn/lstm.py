@@ -5,14 +5,21 @@ from typing import Any
 import keras
 from keras import ops
 
-from common.nn.backend import fused, split_rows
+
+def _split_rows(tensor: Any, sizes: Any) -> list[Any]:
+    """Splits axis 0 into parts of `sizes`. On TensorFlow, `ops.split` needs a static length."""
+    if keras.backend.backend() != "tensorflow":
+        return ops.split(tensor, ops.cumsum(sizes)[:-1])
+    import tensorflow as tf
+
+    return tf.split(tensor, sizes)
 
 
-def _cell(projected: Any, recurrent: Any, memory: Any, mask: Any) -> tuple[Any, Any]:
-    gates = ops.cast(projected, "float32") + ops.cast(recurrent, "float32")
+def _cell(gates: Any, memory: Any, mask: Any) -> tuple[Any, Any]:
+    """In float32, which is also the faster for element-wise work."""
     enter, forget, candidate, leave = ops.split(gates, 4, axis=-1)
     memory = (ops.sigmoid(forget) * memory + ops.sigmoid(enter) * ops.tanh(candidate)) * mask
-    return ops.cast(ops.sigmoid(leave) * ops.tanh(memory), projected.dtype), memory
+    return ops.sigmoid(leave) * ops.tanh(memory), memory
 
 
 class PackedBiLstm(keras.layers.Layer):
@@ -39,9 +46,7 @@ class PackedBiLstm(keras.layers.Layer):
             for name in ("forward", "backward")
         ]
 
-    def call(
-        self, inputs: Any, used: Any, steps: int, sizes: Any = None, training: bool = False
-    ) -> Any:
+    def call(self, inputs: Any, used: Any, steps: int, sizes: Any = None) -> Any:
         """Maps [slots, width] to [slots, 2 units].
 
         `used` [slots] marks the slots that hold a token. `sizes` [steps] gives the slots of each
@@ -51,11 +56,9 @@ class PackedBiLstm(keras.layers.Layer):
         def by_step(tensor: Any) -> list[Any]:
             if sizes is None:
                 return ops.split(tensor, steps)
-            return split_rows(tensor, ops.reshape(sizes, (steps,)))
+            return _split_rows(tensor, ops.reshape(sizes, (steps,)))
 
         masks = by_step(ops.cast(used, "float32")[:, None])
-        # Compiling a cell for each size pays only over many steps.
-        cell = fused(_cell) if training else _cell
         # A column of ones carries the bias through the product.
         inputs = ops.concatenate([inputs, ops.ones_like(inputs[:, :1])], axis=-1)
         outputs = []
@@ -65,15 +68,14 @@ class PackedBiLstm(keras.layers.Layer):
             states: list[Any] = []
             memory = None
             projections = by_step(ops.matmul(inputs, kernel))
-            for projected, mask in list(zip(projections, masks, strict=True))[::way]:
+            for gates, mask in list(zip(projections, masks, strict=True))[::way]:
                 if states:
                     state, memory = (_resized(x, mask, way) for x in (states[-1], memory))
-                    carried = ops.matmul(state, recurrent)
+                    gates += ops.matmul(state, recurrent)
                 else:
-                    carried = ops.zeros_like(projected)
                     memory = ops.zeros((ops.shape(mask)[0], self.units), "float32")
-                state, memory = cell(projected, carried, memory, mask)
-                states.append(state)
+                state, memory = _cell(ops.cast(gates, "float32"), memory, mask)
+                states.append(ops.cast(state, inputs.dtype))
             outputs.append(ops.concatenate(states[::way]))
         return ops.concatenate(outputs, axis=-1)
 
@@ -83,8 +85,9 @@ class PackedBiLstm(keras.layers.Layer):
 
 def _resized(state: Any, like: Any, way: int) -> Any:
     """Going forward, sequences end and their rows are cut; going backward, they join as zeros."""
-    rows = ops.shape(like)[0]
-    if way == 1:
-        return state[:rows]
-    new = ops.zeros((rows - ops.shape(state)[0], state.shape[1]), state.dtype)
-    return ops.concatenate([state, new])
+    rows, held = ops.shape(like)[0], ops.shape(state)[0]
+    if isinstance(rows, int) and rows == held:
+        return state
+    if way == 1:  # a split's gradient is cheaper than a slice's
+        return _split_rows(state, [rows, held - rows])[0]
+    return ops.concatenate([state, ops.zeros((rows - held, state.shape[1]), state.dtype)])

@@ -1,8 +1,10 @@
-"""Lays sequences of different lengths out for `PackedBiLstm`, with almost no padding."""
+"""The input pipeline's side of our layers: sequences laid out with almost no padding."""
 
 from typing import NamedTuple
 
 import numpy as np
+
+MASKS = 4096  # how many keys `KeyedDropout` takes
 
 
 class Packing(NamedTuple):
@@ -26,7 +28,7 @@ def plan_packing(real: np.ndarray, static: bool = False) -> Packing:
     every sequence, and the layout's shape depends on the shape of `real` alone.
     """
     counts = np.maximum(real.sum(axis=0), 1)
-    unit = np.where(counts <= 256, 16, np.where(counts <= 512, 32, 128))
+    unit = np.where(counts <= 512, 16, 64)
     sizes = np.full_like(counts, len(real)) if static else -(-counts // unit) * unit
     rank = np.argsort(np.argsort(-real.sum(axis=1), kind="stable"))
     slots = (np.cumsum(sizes) - sizes + rank[:, None]) * real

@@ -15,12 +15,8 @@ EVALUATION_URLS = (
 )
 # The zip has no published checksum, so its files are checked one by one, with LF line ends.
 EVALUATION_SHA256 = {
-    "ALL/ALL.data.xml": (
-        "27a9da01b6d4a1e4dc7c76d15148a38eaa56cc0df371cae4416d04e541b6fe36"
-    ),
-    "ALL/ALL.gold.key.txt": (
-        "0bf2ffc38f572587c72b59ea928da676423b99b5a54bd1a83eb4848b517d3170"
-    ),
+    "ALL/ALL.data.xml": ("27a9da01b6d4a1e4dc7c76d15148a38eaa56cc0df371cae4416d04e541b6fe36"),
+    "ALL/ALL.gold.key.txt": ("0bf2ffc38f572587c72b59ea928da676423b99b5a54bd1a83eb4848b517d3170"),
     "semeval2007/semeval2007.data.xml": (
         "ff0cb1350acf7d0bf09f05b18c537870c8205f12daa2510099674a227c149f38"
     ),

@@ -69,7 +69,10 @@ def vectors(name: str, width: int) -> Loaded[WordVectors]:
     """`name` is prepared, sample or a path. The vectors must have `width` dimensions."""
     if name == "prepared":
         path = store.folder("vectors") / COMPILED["vectors"]
-        value, provenance = WordVectors.from_arrays(load_arrays(path, path)), store.provenance("vectors")
+        value, provenance = (
+            WordVectors.from_arrays(load_arrays(path, path)),
+            store.provenance("vectors"),
+        )
     else:
         path = store.SAMPLE / "vectors.txt" if name == "sample" else Path(name).expanduser()
         value = read_vectors(path)

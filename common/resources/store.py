@@ -24,9 +24,7 @@ def is_prepared(name: str) -> bool:
 
 def folder(name: str) -> Path:
     if not is_prepared(name):
-        raise WsdError(
-            f"{data_dir() / name}: not prepared; run python -m experiments.prepare_data"
-        )
+        raise WsdError(f"{data_dir() / name}: not prepared; run python -m experiments.prepare_data")
     return data_dir() / name
 
 

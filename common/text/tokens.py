@@ -19,7 +19,12 @@ _TOKEN = re.compile(
 _SPELLINGS = {
     **dict.fromkeys(("``", "''", "“", "”"), '"'),
     **dict.fromkeys(("‘", "’", "`"), "'"),
-    **{"-lrb-": "(", "-rrb-": ")", "—": "--", "…": "...", "&lt;": "<", "&amp;": "&"},
+    "-lrb-": "(",
+    "-rrb-": ")",
+    "—": "--",
+    "…": "...",
+    "&lt;": "<",
+    "&amp;": "&",
 }
 _RESPELT = re.compile("|".join(map(re.escape, _SPELLINGS)))
 _SENTENCE_ENDS = frozenset(".?!")

@@ -118,7 +118,9 @@ class RunFolder:
             if was != now and not changes:
                 changes.append(f"the {name} data has changed")
         if changes:
-            raise WsdError(f"{self.path}: holds another run ({'; '.join(changes)}); use a new folder")
+            raise WsdError(
+                f"{self.path}: holds another run ({'; '.join(changes)}); use a new folder"
+            )
 
     def stored_values(self, settings: Sequence[Settings]) -> dict[str, Any]:
         """The settings as one dictionary, with paths made relative to this folder."""

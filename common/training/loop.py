@@ -177,7 +177,9 @@ class _Loop:
             self.folder.write_arrays(WEIGHTS, weight_arrays(self.job.kept_weights))
         progress.finished = progress.step == self.total or progress.stale >= self.settings.patience
         self._save()
-        shown = "  ".join(f"{name} {value:.{3 if 'loss' in name else 1}f}" for name, value in figures.items())
+        shown = "  ".join(
+            f"{name} {value:.{3 if 'loss' in name else 1}f}" for name, value in figures.items()
+        )
         log.info("step %d/%d, %.0f s, dev: %s", progress.step, self.total, progress.seconds, shown)
 
     def _chiefs(self, value: float) -> float:

@@ -28,7 +28,9 @@ class RowAdam:
     def apply(self, gradients: Sequence[Any], step: tf.Tensor, scale: tf.Tensor) -> None:
         """`step` counts from 1, and `scale` multiplies both learning rates."""
         scale *= tf.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
-        for variable, moments, gradient in zip(self.variables, self.moments, gradients, strict=True):
+        for variable, moments, gradient in zip(
+            self.variables, self.moments, gradients, strict=True
+        ):
             sparse = isinstance(gradient, tf.IndexedSlices)
             rate = scale * (self._row_rate if sparse else self._rate)
             if sparse and self._row_updates:

@@ -9,13 +9,17 @@ from common.settings import Settings, setting
 class TrainingSettings(Settings):
     seed: int = setting(0, "Seeds the weights, batches and dropout.", at_least=0, below=2**31)
     epochs: int = setting(4, "Passes over the training data, at most.", at_least=1)
-    max_steps: int = setting(-1, "Ends training after this many steps; -1 for no limit.", at_least=-1)
+    max_steps: int = setting(
+        -1, "Ends training after this many steps; -1 for no limit.", at_least=-1
+    )
     learning_rate: float = setting(0.001, "Adam's learning rate.", above=0)
     row_learning_rate: float = setting(
         0.001, "Adam's learning rate for tables with a row for each word or sense.", above=0
     )
     schedule: str = setting(
-        "constant", "linear lowers the rates to zero by the last step.", choices=("constant", "linear")
+        "constant",
+        "linear lowers the rates to zero by the last step.",
+        choices=("constant", "linear"),
     )
     warmup_steps: int = setting(0, "Steps over which the rates rise from zero.", at_least=0)
     row_updates: bool = setting(True, "Update only the table rows that a step has read.")

@@ -16,7 +16,9 @@ class Summaries:
         self._writer = tf.summary.create_noop_writer()
         if folder.writable:
             settings = folder.read_json(MANIFEST)["settings"]
-            plain = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in settings.items()}
+            plain = {
+                k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in settings.items()
+            }
             with file_errors(self._path):
                 self._writer = tf.summary.create_file_writer(self._path)
                 with self._writer.as_default():

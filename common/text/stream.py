@@ -1,0 +1,38 @@
+"""Unlabelled text as a file of ids, from which any stretch can be read."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from common.arrays import load_arrays, unpack_lines
+from common.errors import WsdError
+
+TOKENS, INDEX = "tokens.int32", "index.npz"
+
+
+class TokenStream:
+    """Words are numbered from 1 as they first appear. A sentence's first id is negated."""
+
+    def __init__(self, folder: Path) -> None:
+        index = load_arrays(folder / INDEX, folder / INDEX)
+        self.folder = folder
+        self.words = unpack_lines(index["words"])
+        self.counts = index["counts"]
+        self.dropped = int(index["dropped"])  # sentences that overlapped evaluation text
+        self._path = folder / TOKENS
+        self.size = int(self.counts.sum())
+        if os.path.getsize(self._path) != 4 * self.size:
+            raise WsdError(f"{folder}: damaged; delete it and it will be made again")
+
+    def read(self, starts: np.ndarray, length: int) -> np.ndarray:
+        """The ids [starts, length] from each of `starts`, with 0 beyond the stream's ends.
+
+        The file isn't mapped, so memory stays the same however much of it has been read.
+        """
+        rows = np.zeros((len(starts), length), np.int32)
+        with self._path.open("rb", buffering=0) as file:
+            for row, start in zip(rows, starts.tolist(), strict=True):
+                file.seek(4 * max(start, 0))
+                file.readinto(row[max(-start, 0) :])
+        return rows

@@ -1,0 +1,56 @@
+"""Times training and prediction against plain Keras, PyTorch and scikit-learn, on the real data.
+
+python -m experiments.benchmark [--json] [--suites=hcan,fofe,knn,commands,memory]
+
+Run it on an idle machine. The plain Keras model of the FOFE paper needs 12 GB of memory.
+"""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from common.settings import Settings, setting
+from experiments import cli
+from experiments.benchmarks import comparisons, shell
+from experiments.benchmarks.workloads import Workload
+from experiments.report import aligned
+
+SUITES = {
+    "hcan": comparisons.hcan,
+    "fofe": comparisons.fofe,
+    "knn": comparisons.knn,
+    "commands": shell.commands,
+    "memory": shell.memory,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class BenchmarkSettings(Settings):
+    suites: tuple[str, ...] = setting(
+        ("hcan", "fofe", "knn"), "What to time.", choices=tuple(SUITES)
+    )
+    json: bool = setting(False, "Print a line of JSON for each ratio.")
+    sample: bool = setting(False, "Only check that it runs, on the embedded sample.")
+
+
+def as_text(line: dict[str, Any]) -> str:
+    facts = [f"{k} {v}" for k, v in line.items() if k not in ("name", "unit", "rates")]
+    rows = [
+        [f"  {label}", *map(str, side.values())] for label, side in line.get("rates", {}).items()
+    ]
+    table = (
+        aligned([[f"  {line['unit']}", "median", "min", "max", "peak MB"], *rows]) if rows else ""
+    )
+    return f"{line['name']}: {'; '.join(facts)}\n{table}\n"
+
+
+def main(argv: Sequence[str]) -> None:
+    settings = cli.parse(argv, __doc__, BenchmarkSettings).settings(BenchmarkSettings)
+    for suite in settings.suites:
+        for line in SUITES[suite](Workload(settings.sample)):
+            print(json.dumps(line) if settings.json else as_text(line), flush=True)
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,83 @@
+"""Whole commands, timed from outside with their start-up."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from common.errors import WsdError
+from common.resources import store
+from experiments.benchmarks.contender import megabytes
+from experiments.benchmarks.workloads import WINDOWS, Workload
+
+COMMANDS = (
+    "prepare_data",
+    "fofe_pretrain",
+    "fofe_knn",
+    "hcan_train",
+    "predict",
+    "score",
+    "tables",
+    "quickstart",
+    "benchmark",
+)
+
+
+def _run(arguments: Sequence[object], **env: str) -> tuple[float, int]:
+    """The seconds and peak megabytes of a Python process."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | env) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise WsdError(f"{' '.join(command[1:])}: failed")
+    return time.perf_counter() - start, megabytes(usage)
+
+
+def commands(workload: Workload) -> Iterator[dict[str, Any]]:
+    """The ratio is the time allowed over the time taken."""
+    gold = store.evaluation_file("ALL", "gold.key.txt")
+    jobs: dict[str, tuple[float, list[object]]] = {
+        **{f"{name} --help": (1, ["-m", f"experiments.{name}", "--help"]) for name in COMMANDS},
+        "score": (1, ["-m", "experiments.score", gold, gold]),
+        "tables": (1, ["-m", "experiments.tables"]),
+        "load SemCor": (2, ["-c", "from common.resources import load; load.corpus('semcor')"]),
+        "load WordNet": (1, ["-c", "from common.resources import load; load.inventory('wordnet')"]),
+    }
+    for name, (limit, arguments) in jobs.items():
+        seconds, peaks = zip(*(_run(arguments) for _ in range(WINDOWS)), strict=True)
+        figures = {"median": statistics.median(seconds), "min": min(seconds), "max": max(seconds)}
+        rates = {"ours": {k: round(v, 2) for k, v in figures.items()} | {"peak_mb": max(peaks)}}
+        yield {
+            "name": name,
+            "ratio": round(limit / figures["median"], 2),
+            "unit": "s",
+            "rates": rates,
+        }
+
+
+def memory(workload: Workload) -> Iterator[dict[str, Any]]:
+    """Peak memory of quickstart's pre-training on its text ten times over, against once."""
+    text = workload.fofe_arguments("quick").given["text"]
+    flagfile = "fofe_sample" if workload.sample else "fofe_quick"
+    peaks = {}
+    for copies in (1, 10):
+        with tempfile.TemporaryDirectory() as scratch:
+            data = Path(scratch, "data")  # the resources, without the cache of tokenised text
+            data.mkdir()
+            for record in store.data_dir().glob(f"*/{store.RECORD}"):
+                (data / record.parent.name).symlink_to(record.parent.resolve())
+            flags = [
+                f"--flagfile={flagfile}",
+                f"--text={','.join(text * copies)}",
+                "--max_steps=200",
+            ]
+            command = ["-m", "experiments.fofe_pretrain", *flags, f"--model_dir={scratch}/run"]
+            peaks[f"text x{copies}"] = _run(command, WSD_DATA_DIR=str(data))[1]
+    ratio = round(peaks["text x10"] / peaks["text x1"], 3)
+    yield {"name": "fofe_memory_at_ten_times", "ratio": ratio, "peak_mb": peaks}

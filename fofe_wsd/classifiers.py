@@ -1,0 +1,113 @@
+"""One classifier for each polyseme, over context embeddings (section 3.2)."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from common.arrays import Arrays
+from fofe_wsd.settings import ClassifierSettings
+
+_QUERIES = 1024  # compared with a word's rows at a time
+_LINEAR_C = 10.0  # unit vectors need a weak penalty
+
+
+@dataclasses.dataclass(frozen=True)
+class SenseClassifiers:
+    """All three kinds keep rows, and let the `k` that score highest against a query vote.
+
+    A row is a training example for kNN. For the others it is a sense's centroid or linear weights,
+    and `k` is 1. Senses are given by their rank, from 0, and a tied vote goes to the lower rank.
+    """
+
+    words: np.ndarray  # [rows], ascending numbers in the inventory
+    ranks: np.ndarray  # [rows]
+    vectors: np.ndarray  # [rows, width]
+    biases: np.ndarray  # [rows]
+    center: np.ndarray  # [width]
+    k: np.ndarray  # []
+
+    @classmethod
+    def fit(
+        cls,
+        embeddings: np.ndarray,
+        words: np.ndarray,
+        ranks: np.ndarray,
+        settings: ClassifierSettings,
+    ) -> Self:
+        center = np.zeros(embeddings.shape[1], np.float32)
+        if settings.center and len(words):
+            center = embeddings.mean(axis=0, dtype=np.float64).astype(np.float32)
+        order = np.argsort(words, kind="stable")
+        words, ranks, vectors = words[order], ranks[order], embeddings[order]
+        _normalize(vectors, center)
+        if settings.classifier == "knn" or not len(words):
+            biases = np.zeros(len(words), np.float32)
+            return cls(words, ranks, vectors, biases, center, np.array(settings.k))
+        summarize = _centroids if settings.classifier == "centroid" else _linear
+        parts = []
+        for word, own in _runs(words):
+            senses = np.unique(ranks[own])
+            rows = summarize(vectors[own], ranks[own], senses)
+            parts.append((np.full(len(senses), word), senses, *rows))
+        words, ranks, vectors, biases = map(np.concatenate, zip(*parts, strict=True))
+        return cls(words, ranks, vectors.astype(np.float32), biases, center, np.array(1))
+
+    def knows(self, words: np.ndarray) -> np.ndarray:
+        return np.isin(words, self.words)
+
+    def predict(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """Each query's rank. A word without training examples backs off to its first sense."""
+        order = np.argsort(words, kind="stable")
+        queries = _normalize(embeddings[order], self.center)
+        answers = np.zeros(len(words), np.int64)
+        for word, own in _runs(words[order]):
+            rows = slice(*self.words.searchsorted([word, word + 1]))
+            if rows.stop > rows.start:
+                for start in range(own.start, own.stop, _QUERIES):
+                    part = slice(start, min(start + _QUERIES, own.stop))
+                    answers[order[part]] = self._vote(queries[part], rows)
+        return answers
+
+    def _vote(self, queries: np.ndarray, rows: slice) -> np.ndarray:
+        ranks, k = self.ranks[rows], int(self.k)
+        if len(ranks) <= k:
+            return np.bincount(ranks).argmax(keepdims=True)
+        scores = queries @ self.vectors[rows].T + self.biases[rows]
+        voters = ranks[np.argpartition(-scores, k - 1)[:, :k]]
+        return (voters[..., None] == np.arange(voters.max() + 1)).sum(axis=1).argmax(axis=1)
+
+    def to_arrays(self) -> Arrays:
+        return dict(vars(self))
+
+
+def _runs(ascending: np.ndarray) -> Iterator[tuple[int, slice]]:
+    values, starts, counts = np.unique(ascending, return_index=True, return_counts=True)
+    for value, start, count in zip(values.tolist(), starts.tolist(), counts.tolist(), strict=True):
+        yield value, slice(start, start + count)
+
+
+def _normalize(vectors: np.ndarray, center: np.ndarray | float = 0.0) -> np.ndarray:
+    """Centres, and scales to unit length, in place."""
+    vectors -= center
+    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+    return vectors
+
+
+def _centroids(
+    vectors: np.ndarray, ranks: np.ndarray, senses: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    sums = (senses[:, None] == ranks).astype(np.float32) @ vectors
+    return _normalize(sums), np.zeros(len(senses))
+
+
+def _linear(vectors: np.ndarray, ranks: np.ndarray, senses: np.ndarray) -> tuple[np.ndarray, ...]:
+    from sklearn.linear_model import LogisticRegression
+
+    weights, biases = np.zeros((len(senses), vectors.shape[1])), np.zeros(len(senses))
+    if len(senses) > 1:
+        model = LogisticRegression(C=_LINEAR_C, max_iter=500).fit(vectors, ranks)
+        # Two classes share one row of weights, which is the second's.
+        weights[-len(model.coef_) :], biases[-len(model.coef_) :] = model.coef_, model.intercept_
+    return weights, biases

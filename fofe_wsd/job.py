@@ -1,0 +1,81 @@
+"""Pre-training the pseudo language model: what the shared loop needs."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from common.arrays import Arrays, pack_lines
+from common.corpora.task import Task
+from common.lexicon.vectors import WordVectors
+from common.lexicon.vocabulary import Vocabulary, encode, known_words
+from common.text.stream import TokenStream
+from common.training.devices import Cluster
+from common.training.folder import VOCABULARY
+from common.training.step import batch_spec
+from fofe_wsd.batches import TextBatches, frequent_words
+from fofe_wsd.embedder import Embedder
+from fofe_wsd.model import PseudoLanguageModel
+from fofe_wsd.settings import ClassifierSettings, FofeSettings
+from fofe_wsd.system import FofeSystem
+
+_FREQUENT_VECTORS = 100_000
+_OUTPUT_SCALE = 0.1  # of pretrained vectors, as the starting output layer
+
+
+class FofeJob:
+    """`task` and `classifier` serve only to measure development F1."""
+
+    def __init__(
+        self,
+        settings: FofeSettings,
+        classifier: ClassifierSettings,
+        stream: TokenStream,
+        task: Task,
+        vectors: WordVectors | None,
+        seed: int,
+        cluster: Cluster,
+    ) -> None:
+        self.task, self.classifier, self.cluster = task, classifier, cluster
+        vocabulary = Vocabulary(frequent_words(stream, settings.vocabulary_size))
+        words, table = len(vocabulary), None
+        if vectors:
+            if settings.freeze_embeddings:  # then a word needs no training to be of use as input
+                more = known_words(vectors, _FREQUENT_VECTORS, task.train, task.inventory)
+                vocabulary = Vocabulary([*vocabulary.words, *more])
+            table = vectors.table(vocabulary.words)
+        self._frozen = (
+            {"vectors": table} if table is not None and settings.freeze_embeddings else {}
+        )
+        self.batches = TextBatches(stream, vocabulary, words, settings, seed)
+        self.batch_size, self.steps_per_epoch = settings.batch_size, self.batches.steps_per_epoch
+
+        keras.utils.set_random_seed(seed)
+        with cluster.strategy.scope():
+            self.embedder = Embedder(settings, vocabulary, table, cluster.policy)
+            self.model = PseudoLanguageModel(self.embedder.encoder, words, dtype=cluster.policy)
+            self.model.build(None)
+            self.model.word_biases.table.assign(self.batches.log_prior[:, None])
+            if table is not None and settings.projection:
+                self.model.word_vectors.table.assign(
+                    table[:words].astype(np.float32) * _OUTPUT_SCALE
+                )
+        self.kept_weights = self.embedder.encoder.trainable_variables
+        self._held_out = self.batches.held_out()
+        signature = [batch_spec(self._held_out[0])]
+        self._loss = tf.function(
+            lambda b: self.model(b), input_signature=signature, autograph=False
+        )
+
+    def fixed_files(self) -> dict[str, Arrays]:
+        return {VOCABULARY: {"words": pack_lines(self.embedder.vocabulary.words), **self._frozen}}
+
+    def batch(self, step: int, replica: int) -> Arrays:
+        return self.batches.training(step, replica, self.cluster.replicas)
+
+    def evaluate(self) -> dict[str, float]:
+        outputs = [self._loss(batch) for batch in self._held_out]
+        loss, count = (sum(float(output[name]) for output in outputs) for name in ("loss", "count"))
+        task = self.task
+        train = encode(task.train, self.embedder.vocabulary, task.inventory)
+        system = FofeSystem.fit(self.embedder, task.inventory, train, self.classifier)
+        return {**task.dev_scores(system.predict(task.all_dev)), "loss": loss / count}

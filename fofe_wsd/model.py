@@ -1,0 +1,109 @@
+"""The pseudo language model (section 3.1): a context encoder, and a head that names the target."""
+
+import dataclasses
+from typing import Any, Self
+
+import keras
+from keras import ops
+
+from common.nn.table import RowTable
+from fofe_wsd.encoding import Fofe
+from fofe_wsd.settings import FofeSettings
+
+
+class ContextEncoder(keras.Model):
+    """Maps a batch to context embeddings [targets, context_size], the held-out layer's values.
+
+    A batch holds tokens, sentences, first and last, as `Fofe` describes them. If it has chosen
+    [targets], only those of the R × T targets go on through the network.
+    """
+
+    def __init__(self, settings: FofeSettings, vocabulary: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.settings, self.vocabulary = settings, vocabulary
+        policy, width = {"dtype": self.dtype_policy}, settings.embedding_size
+        self.embedding = RowTable(
+            vocabulary,
+            width,
+            keras.initializers.RandomNormal(stddev=0.1),
+            trainable=not settings.freeze_embeddings,
+            name="embedding",
+            **policy,
+        )
+        self.fofe = Fofe(settings.forgetting_factors, settings.order, settings.window, **policy)
+        self.stack = [
+            keras.layers.Dense(size, "relu", name=f"hidden_{number}", **policy)
+            for number, size in enumerate(settings.hidden_sizes)
+        ]
+        if settings.projection:
+            self.stack.append(keras.layers.Dense(width, name="projection", **policy))
+
+    def build(self, batch_shape: Any = None) -> None:
+        self.embedding.build(None)
+        width = self.fofe.codes * self.settings.embedding_size
+        for layer in self.stack:
+            layer.build((None, width))
+            width = layer.units
+
+    def call(self, batch: dict[str, Any]) -> Any:
+        embeddings = self.embedding(batch["tokens"])
+        codes = self.fofe(embeddings, batch["sentences"], batch["first"], batch["last"])
+        values = ops.reshape(codes, (-1, codes.shape[-1]))
+        if "chosen" in batch:
+            values = ops.take(values, batch["chosen"], axis=0)
+        for layer in self.stack:
+            values = layer(values)
+        return values
+
+    def get_config(self) -> dict[str, Any]:
+        settings = dataclasses.asdict(self.settings)
+        return {**super().get_config(), "settings": settings, "vocabulary": self.vocabulary}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**{**config, "settings": FofeSettings.from_values(config["settings"])})
+
+
+class PseudoLanguageModel(keras.Model):
+    """Predicts each target from its context embedding, by a sampled softmax.
+
+    Beside the encoder's arrays, a batch holds candidates [targets + negatives], the right words and
+    then the shared draws; log_expected, the logarithm of how often each is expected among the
+    draws; and real [targets], which is false for padding.
+    """
+
+    def __init__(self, encoder: keras.Model, words: int, **kwargs: Any) -> None:
+        super().__init__(autocast=False, **kwargs)
+        self.encoder, self.words = encoder, words
+        width = encoder.settings.context_size
+        self.word_vectors = RowTable(words, width, name="word_vectors", dtype=self.dtype_policy)
+        self.word_biases = RowTable(words, 1, name="word_biases", dtype="float32")
+
+    def build(self, batch_shape: Any = None) -> None:
+        for layer in (self.encoder, self.word_vectors, self.word_biases):
+            if not layer.built:
+                layer.build(None)
+
+    def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        """Returns the "loss" summed over "count" targets."""
+        contexts = self.encoder({k: batch[k] for k in ("tokens", "sentences", "first", "last")})
+        ids, targets = batch["candidates"], ops.shape(contexts)[0]
+        vectors = self.word_vectors(ids)
+        biases = self.word_biases(ids)[:, 0] - batch["log_expected"]
+        right = ops.sum(ops.cast(contexts * vectors[:targets], "float32"), -1) + biases[:targets]
+        drawn = ops.cast(ops.matmul(contexts, ops.transpose(vectors[targets:])), "float32")
+        accidents = ops.equal(ids[:targets, None], ids[None, targets:])
+        drawn = ops.where(accidents, -1e9, drawn + biases[targets:])
+        losses = ops.softplus(ops.logsumexp(drawn, -1) - right)
+        real = ops.cast(batch["real"], "float32")
+        return {"loss": ops.sum(losses * real), "count": ops.sum(real)}
+
+    def get_config(self) -> dict[str, Any]:
+        encoder = keras.saving.serialize_keras_object(self.encoder)
+        return {**super().get_config(), "encoder": encoder, "words": self.words}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        known = {"ContextEncoder": ContextEncoder}
+        encoder = keras.saving.deserialize_keras_object(config["encoder"], known)
+        return cls(**{**config, "encoder": encoder})

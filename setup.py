@@ -1,0 +1,42 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGES = ("common", "fofe_wsd", "hcan", "experiments")
+TENSORFLOW = ">=2.22,<2.23"
+
+setup(
+    name="fofe-hcan",
+    version="0.1.0",
+    description="English word sense disambiguation with FOFE and hierarchical co-attention",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=[f"{name}*" for name in PACKAGES]),
+    package_data={
+        "common.resources": ["sample/*"],
+        "experiments": ["configs/*.cfg", "results/*"],
+    },
+    install_requires=[
+        "absl-py>=2.5,<3",
+        "filelock>=4.7,<5",
+        "importlib_resources>=7.1,<8",  # tensorflow-datasets needs it and doesn't say so
+        "keras>=3.15.1,<3.17",
+        "msgpack>=1.1,<2",
+        "nltk>=3.10,<4",
+        "numpy>=2.4,<3",
+        "platformdirs>=4,<6",
+        "scikit-learn>=1.9,<2",
+        "scipy>=1.17,<2",
+        "tensorboard>=2.22,<2.23",
+        "tensorflow-datasets>=4.9.10,<5",
+        f"tensorflow{TENSORFLOW}",
+        "tqdm>=4.70,<5",
+    ],
+    extras_require={
+        "gpu": [f"tensorflow[and-cuda]{TENSORFLOW}"],
+        "test": ["build", "hypothesis", "mypy", "pytest", "ruff"],
+        "benchmark": ["torch==2.13.0"],
+    },
+)
