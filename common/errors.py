@@ -11,11 +11,12 @@ class WsdError(Exception):
 @contextlib.contextmanager
 def reading(path: object, *damage: type[Exception]) -> Iterator[None]:
     """Turns failures to read `path` into a `WsdError`. `damage` lists the parser's exceptions."""
+    faults: tuple[type[Exception], ...] = (EOFError, *damage)
     try:
         yield
     except UnicodeDecodeError:
         raise WsdError(f"{path}: not UTF-8 text") from None
     except OSError as error:
         raise WsdError(f"{path}: {error.strerror or error}") from None
-    except (EOFError, *damage) as error:
+    except faults as error:
         raise WsdError(f"{path}: damaged or in the wrong format ({error})") from None

@@ -1,5 +1,6 @@
 """The scorer, with the rules of Raganato, Camacho-Collados and Navigli's (2017) framework."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from common.corpora.records import POS_NAMES, Answers, key_pos
@@ -24,14 +25,16 @@ class Score(NamedTuple):
     answered: int
 
 
+def credit_for(answers: Sequence[str], gold: Sequence[str]) -> float:
+    """Any gold sense is right, and n answers count 1/n each."""
+    distinct = set(answers)
+    return len(distinct.intersection(gold)) / len(distinct)
+
+
 def score(gold: Answers, predicted: Answers) -> Score:
-    """Any gold sense is right, n answers count 1/n each, and ids outside `gold` are ignored."""
-    right, answered = 0.0, 0
-    for id, senses in gold.items():
-        answers = set(predicted.get(id, ()))
-        if answers:
-            answered += 1
-            right += len(answers.intersection(senses)) / len(answers)
+    """An unanswered instance lowers recall only, and ids outside `gold` are ignored."""
+    credits = [credit_for(predicted[id], gold[id]) for id in gold if predicted.get(id)]
+    right, answered = sum(credits), len(credits)
     if not right:
         return Score(0.0, 0.0, 0.0, len(gold), answered)
     right *= 100

@@ -70,7 +70,7 @@ def parse(
     if len(rest) != len(positional):
         wanted = " ".join(positional) or "only flags, written --name=value"
         raise WsdError(f"expected {wanted}, but got {' '.join(rest) or 'nothing'}; see --help")
-    given = {name: values[name].value for name in values if values[name].present}
+    given: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
     for name in items.keys() & given.keys():
         try:
             given[name] = tuple(map(items[name], given[name]))

@@ -51,7 +51,7 @@ def train_in_folder(
         folder.begin(model, [*settings, training, device], data)
         if folder.has(RESULT):
             print(f"{folder.path} is finished, and is left as it is.")
-            return folder.read_json(RESULT)
+            return folder.read_json(RESULT, dev=dict)
         started_at = commit()
         job = make_job(cluster)
         progress = loop.train(job, training, cluster, folder)

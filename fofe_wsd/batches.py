@@ -95,15 +95,16 @@ class TextBatches:
         picks = np.sort(np.argsort(priorities / self._appeal[labels])[:, : self.targets])
         labels = np.take_along_axis(labels, picks, 1)
         draws = np.searchsorted(self._cumulative[:-1], rng.random(self.settings.negatives))
-        candidates = np.concatenate([labels.ravel(), draws]).astype(np.int32)
         positions = (picks + window).astype(np.int32)
         return {
             "tokens": tokens,
             "sentences": np.cumsum(signed <= 0, axis=1, dtype=np.int32),
             "first": positions,
             "last": positions,
-            "candidates": candidates,
-            "log_expected": self._log_expected[candidates],
+            "labels": labels.ravel(),
+            "draws": draws.astype(np.int32),
+            "labels_log_expected": self._log_expected[labels.ravel()],
+            "draws_log_expected": self._log_expected[draws],
             "real": ((labels != PADDING) & (rows < len(blocks))[:, None]).ravel(),
         }
 

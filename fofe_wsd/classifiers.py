@@ -73,7 +73,7 @@ class SenseClassifiers:
     def _vote(self, queries: np.ndarray, rows: slice) -> np.ndarray:
         ranks, k = self.ranks[rows], int(self.k)
         if len(ranks) <= k:
-            return np.bincount(ranks).argmax(keepdims=True)
+            return np.bincount(ranks).argmax(axis=0, keepdims=True)
         scores = queries @ self.vectors[rows].T + self.biases[rows]
         voters = ranks[np.argpartition(-scores, k - 1)[:, :k]]
         return (voters[..., None] == np.arange(voters.max() + 1)).sum(axis=1).argmax(axis=1)

@@ -67,10 +67,12 @@ class ContextEncoder(keras.Model):
 class PseudoLanguageModel(keras.Model):
     """Predicts each target from its context embedding, by a sampled softmax.
 
-    Beside the encoder's arrays, a batch holds candidates [targets + negatives], the right words and
-    then the shared draws; log_expected, the logarithm of how often each is expected among the
-    draws; and real [targets], which is false for padding.
+    Beside the encoder's arrays, a batch holds the right words as labels [targets]; the shared draws
+    [negatives]; for both, as NAME_log_expected, the logarithm of how often the word is expected
+    among the draws; and real [targets], which is false for padding.
     """
+
+    few_large_operations = True
 
     def __init__(self, encoder: keras.Model, words: int, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
@@ -87,13 +89,14 @@ class PseudoLanguageModel(keras.Model):
     def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
         """Returns the "loss" summed over "count" targets."""
         contexts = self.encoder({k: batch[k] for k in ("tokens", "sentences", "first", "last")})
-        ids, targets = batch["candidates"], ops.shape(contexts)[0]
-        vectors = self.word_vectors(ids)
-        biases = self.word_biases(ids)[:, 0] - batch["log_expected"]
-        right = ops.sum(ops.cast(contexts * vectors[:targets], "float32"), -1) + biases[:targets]
-        drawn = ops.cast(ops.matmul(contexts, ops.transpose(vectors[targets:])), "float32")
-        accidents = ops.equal(ids[:targets, None], ids[None, targets:])
-        drawn = ops.where(accidents, -1e9, drawn + biases[targets:])
+        labels, draws = batch["labels"], batch["draws"]
+        biases = [
+            self.word_biases(batch[name])[:, 0] - batch[f"{name}_log_expected"]
+            for name in ("labels", "draws")
+        ]
+        right = ops.sum(ops.cast(contexts * self.word_vectors(labels), "float32"), -1) + biases[0]
+        drawn = ops.cast(ops.matmul(contexts, ops.transpose(self.word_vectors(draws))), "float32")
+        drawn = ops.where(ops.equal(labels[:, None], draws), -1e9, drawn + biases[1])
         losses = ops.softplus(ops.logsumexp(drawn, -1) - right)
         real = ops.cast(batch["real"], "float32")
         return {"loss": ops.sum(losses * real), "count": ops.sum(real)}

@@ -25,6 +25,7 @@ class CoAttention(keras.layers.Layer):
         reach: with a positive value, A gains a learned bias for each distance from the target up to
             this. The bias alone weighs the context where `gloss2context` is off.
         slope: how fast that bias starts out falling with the logarithm of the distance.
+        near: whether the softmax of that bias also weighs the context words in equation 8.
         init: U starts uniform within ± this.
     """
 
@@ -36,11 +37,13 @@ class CoAttention(keras.layers.Layer):
         reach: int = 0,
         slope: float = 1.0,
         init: float = 0.1,
+        near: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.pooling, self.reach, self.slope, self.init = pooling, reach, slope, init
         self.gloss2context, self.context2gloss = gloss2context, context2gloss
+        self.near = near
         self.attends = gloss2context or context2gloss
 
     def build(self, context_shape: tuple[int | None, ...]) -> None:
@@ -91,7 +94,9 @@ class CoAttention(keras.layers.Layer):
             context_weights = ops.softmax(bias) * each_pair
         if self.context2gloss:  # equations 6 to 8
             attention = ops.softmax(similarity + MASKED * (1 - gloss_mask[:, :, None]))
-            shares = ops.transpose(context_mask / n, (0, 1, 3, 2))[..., None]
+            shares = ops.transpose(
+                ops.softmax(bias) if self.near else context_mask / n, (0, 1, 3, 2)
+            )[..., None]
             gloss_weights = ops.sum(attention * shares, 2)
         else:
             gloss_weights = gloss_mask / m * each_pair
@@ -124,5 +129,5 @@ class CoAttention(keras.layers.Layer):
         return ops.reshape(ops.cast(product, "float32"), (groups, contexts, n, senses, m))
 
     def get_config(self) -> dict[str, Any]:
-        names = ("pooling", "gloss2context", "context2gloss", "reach", "slope", "init")
+        names = ("pooling", "gloss2context", "context2gloss", "reach", "slope", "init", "near")
         return super().get_config() | {name: getattr(self, name) for name in names}

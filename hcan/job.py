@@ -1,6 +1,5 @@
 """Training CAN or HCAN: what the shared loop needs."""
 
-
 import keras
 import numpy as np
 from scipy.special import logsumexp
@@ -22,11 +21,14 @@ class HcanJob:
         self.settings, self.task, self.cluster = settings, task, cluster
         self.batches = TrainingBatches(settings, task, vectors, seed)
         features = self.batches.features
+        table = vectors.table(features.vocabulary.words)
+        if settings.center_vectors:
+            counts = np.bincount(self.batches.instances.tokens, minlength=len(table))
+            mean = counts.astype(np.float32) @ table / counts.sum()
+            table = ((table - mean) * table.any(axis=1, keepdims=True)).astype(table.dtype)
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
-            self.system = HcanSystem(
-                features, vectors.table(features.vocabulary.words), cluster.policy
-            )
+            self.system = HcanSystem(features, table, cluster.policy)
         self.model = self.system.model
         self.kept_weights = self.model.trainable_variables
         self.batch_size = settings.batch_size

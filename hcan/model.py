@@ -32,6 +32,8 @@ class Hcan(keras.Model):
         gold [G, K, N], if the loss is wanted
     """
 
+    few_large_operations = False
+
     def __init__(
         self, settings: HcanSettings, vocabulary: int, senses: int, words: int, **kwargs: Any
     ) -> None:
@@ -60,6 +62,7 @@ class Hcan(keras.Model):
                 name="transfer",
                 **policy,
             )
+        self.output_dropout = KeyedDropout(settings.output_dropout, seed=3, dtype="float32")
         self.sense_output = SenseOutput(
             senses, words, settings.rank_bias, settings.output_init, name="output", **policy
         )
@@ -72,6 +75,7 @@ class Hcan(keras.Model):
             gloss2context=attends and ablation != "no_gloss2context",
             context2gloss=attends and ablation != "no_context2gloss",
             reach=settings.context_words * settings.distance_bias,
+            near=settings.near_words_attend,
             slope=_SLOPES[level],
             init=settings.similarity_init,
             name=f"{level}_attention",
@@ -90,6 +94,7 @@ class Hcan(keras.Model):
         if len(levels) == 2:
             self.transfer.build((None, widths["word"]))
             self.balance = self.add_weight((), "zeros", autocast=False, name="balance")
+        self.output_dropout.build((None, widths[levels[-1]]))
         self.sense_output.build(None, (None, widths[levels[-1]]))
 
     def encode(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
@@ -138,6 +143,9 @@ class Hcan(keras.Model):
             alpha = ops.sigmoid(self.balance)
             similarity = alpha * similarities[0] + (1 - alpha) * similarity  # equation 19
             context += ops.cast(self.transfer(contexts[0]), "float32")  # equation 20
+        if training:  # with the key of each context's first token
+            keys = ops.take(batch["noise"], batch["context_slots"][..., 0])
+            context = self.output_dropout(context, keys)
         scores = self.sense_output(similarity, context, batch["sense_rows"], batch["word_rows"])
         scores += MASKED * (1 - is_sense)
         if "gold" not in batch:

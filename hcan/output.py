@@ -7,36 +7,32 @@ from keras import ops
 
 from common.nn.table import RowTable
 
-RANKS = 16  # later ranks share the last bias
-
 
 class SenseOutput(keras.layers.Layer):
     """Scores λ μ + (1 - λ) ν, with W, b and λ of its own for each word seen in training.
 
     A row of `senses` holds one sense's row of W and its b; `words` holds the logit of λ. Row 0
     stands for padding and for unseen words, whose ν is zero and whose λ is one half.
+
+    `rank_bias` weighs a Zipf prior on the inventory's sense order. It is not learned, because that
+    order was counted on SemCor and so looks more reliable in training than it is.
     """
 
     def __init__(
-        self, senses: int, words: int, rank_bias: bool = False, init: float = 0.1, **kwargs: Any
+        self, senses: int, words: int, rank_bias: float = 0.0, init: float = 0.1, **kwargs: Any
     ) -> None:
         super().__init__(autocast=False, **kwargs)
         self.senses, self.words, self.rank_bias, self.init = senses, words, rank_bias, init
 
-    def build(self, similarity_shape: Any, context_shape: tuple[int, ...]) -> None:
+    def build(self, similarity_shape: Any, context_shape: Any) -> None:
         def table(rows: int, width: int, name: str) -> RowTable:
             uniform = keras.initializers.RandomUniform(-self.init, self.init)
             layer = RowTable(rows, width, uniform, dtype="float32", name=name)
             layer.build(None)
             return layer
 
-        def zipf(shape: tuple[int, ...], dtype: str) -> Any:
-            return -ops.log1p(ops.arange(shape[0], dtype=dtype))
-
         self.projections = table(self.senses, context_shape[-1] + 1, "projections")
         self.mixtures = table(self.words, 1, "mixtures")
-        if self.rank_bias:
-            self.by_rank = self.add_weight((RANKS,), zipf, autocast=False, name="by_rank")
 
     def call(self, similarity: Any, context: Any, sense_rows: Any, word_rows: Any) -> Any:
         """From μ [G, K, N], ĉ [G, K, d], `sense_rows` [G, N] and `word_rows` [G] to [G, K, N]."""
@@ -45,11 +41,8 @@ class SenseOutput(keras.layers.Layer):
         weights = ops.transpose(self.projections(sense_rows), (0, 2, 1))
         learned = ops.matmul(context, weights) * seen  # ν, equations 16, 18 and 22
         mixture = ops.sigmoid(self.mixtures(word_rows)[:, None] * seen)  # λ
-        scores = mixture * similarity + (1 - mixture) * learned
-        if self.rank_bias:
-            ranks = ops.minimum(ops.arange(ops.shape(sense_rows)[1]), RANKS - 1)
-            scores += ops.sum(ops.one_hot(ranks, RANKS, dtype="float32") * self.by_rank, -1)
-        return scores
+        ranks = ops.cast(ops.arange(ops.shape(sense_rows)[1]), "float32")
+        return mixture * similarity + (1 - mixture) * learned - self.rank_bias * ops.log1p(ranks)
 
     def get_config(self) -> dict[str, Any]:
         names = ("senses", "words", "rank_bias", "init")

@@ -39,10 +39,17 @@ class HcanSettings(Settings):
     distance_bias: bool = setting(
         False, "Add a learned bias by distance from the target to the similarity matrix."
     )
-    rank_bias: bool = setting(False, "Add a learned bias by sense rank to the scores.")
+    rank_bias: float = setting(
+        0.0, "Lowers a sense's score by this times the logarithm of its rank.", at_least=0
+    )
     similarity_init: float = setting(0.1, "U starts uniform within ± this.", at_least=0)
     output_init: float = setting(0.1, "Each word's W, b and λ start within ± this.", at_least=0)
     input_dropout: float = setting(0.0, "Drop rate on the word vectors.", at_least=0, below=1)
+    center_vectors: bool = setting(False, "Subtract the training text's mean word vector.")
+    output_dropout: float = setting(0.0, "Drop rate on ĉ.", at_least=0, below=1)
+    near_words_attend: bool = setting(
+        False, "Weigh the context words in equation 8 by the distance bias."
+    )
     unseen_words: str = setting(
         "first_sense",
         "How to answer a word without training data.",

@@ -16,7 +16,7 @@ from common.corpora.records import Target
 from common.resources import catalog, load
 
 
-class _CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class _CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     VERSION = tfds.core.Version("1.0.0")
     RESOURCE: ClassVar[str]
     SPLITS: ClassVar[Mapping[str, str]]  # split -> corpus name

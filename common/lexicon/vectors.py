@@ -36,7 +36,7 @@ class WordVectors:
 
     def table(self, words: Sequence[str]) -> np.ndarray:
         """The vectors of `words`, with zeros for a word that has none."""
-        rows = np.array([self.rows.get(word, -1) for word in words])
+        rows = np.array([self.rows.get(word, -1) for word in words], np.int64)
         table = self.matrix[rows]
         table[rows < 0] = 0
         return table

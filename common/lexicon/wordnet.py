@@ -15,7 +15,7 @@ _FIRST_EXAMPLE = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')
 
 def compile_wordnet(folder: Path) -> Inventory:
     """`folder` holds index.sense and the four data files of WordNet 3.0."""
-    entries = {}
+    entries: dict[tuple[str, str], str] = {}
     for pos, name in _DATA_FILES.items():
         with reading(folder / name):
             text = (folder / name).read_text(encoding="utf-8-sig")

@@ -73,6 +73,8 @@ def _semcor(name: str, origin: Path, draft: Path) -> dict[str, Any]:
         read_corpus(origin), load.inventory("wordnet").value, origin, SEMCOR_TOLERANCE
     )
     save_corpus(sentences, draft / load.COMPILED[name])
+    counts = collections.Counter(key for target in targets_of(sentences) for key in target.senses)
+    (draft / load.SENSE_COUNTS).write_text(json.dumps(counts), encoding="utf-8")
     return {
         "documents": len({sentence.document for sentence in sentences}),
         "sentences": len(sentences),

@@ -8,7 +8,7 @@ from common.arrays import load_arrays
 from common.corpora.compiled import load_corpus
 from common.corpora.readers import read_corpus
 from common.corpora.records import Sentence, key_pos
-from common.errors import WsdError
+from common.errors import WsdError, reading
 from common.files import files_fingerprint, files_under, fingerprint
 from common.lexicon.inventory import Inventory, Synset, Word
 from common.lexicon.vectors import WordVectors, read_vectors
@@ -18,6 +18,7 @@ from common.scoring import SET_NAMES
 T = TypeVar("T")
 
 COMPILED = {"wordnet": "inventory.npz", "semcor": "corpus.json", "vectors": "vectors.npz"}
+SENSE_COUNTS = "sense_counts.json"  # beside SemCor
 EVALUATION_SETS = ("ALL", *SET_NAMES)
 LEXICAL_SAMPLES = ("hard", "interest", "line", "serve")
 _SAMPLE_CORPORA = {"sample": "train.xml", "sample_dev": "dev.xml", "sample_test": "test.xml"}
@@ -47,6 +48,12 @@ def corpus(name: str) -> Loaded[list[Sentence]]:
         source = f"local {path.resolve().name}"
     sentences = read_corpus(path)
     return Loaded(sentences, {"source": source, "fingerprint": fingerprint(sentences)})
+
+
+def semcor_sense_counts() -> dict[str, int]:
+    path = store.folder("semcor") / SENSE_COUNTS
+    with reading(path, ValueError):
+        return json.loads(path.read_bytes())
 
 
 def inventory(name: str) -> Loaded[Inventory]:

@@ -34,5 +34,5 @@ class TokenStream:
         with self._path.open("rb", buffering=0) as file:
             for row, start in zip(rows, starts.tolist(), strict=True):
                 file.seek(4 * max(start, 0))
-                file.readinto(row[max(-start, 0) :])
+                file.readinto(row[max(-start, 0) :].data)
         return rows

@@ -16,7 +16,7 @@ class Progress:
     """Batches are a function of the step, so the step is all that the input needs to resume."""
 
     step: int = 0
-    examples: float = 0
+    examples: float = 0.0
     seconds: float = 0.0
     best_step: int = -1
     best: dict[str, float] = dataclasses.field(default_factory=dict)  # development figures
@@ -33,7 +33,7 @@ class Checkpoints:
     def restore(self) -> Progress:
         if not self._folder.has(LATEST):
             return Progress()
-        progress = Progress(**self._folder.read_json(LATEST))
+        progress = Progress(**self._folder.read_json(LATEST, step=int, best=dict, finished=bool))
         self._saved = _name(progress)
         if not progress.finished:
             with file_errors(self._path(self._saved)):

@@ -45,12 +45,18 @@ class RunFolder:
         with file_errors(self.file(name)), gfile.GFile(self.file(name), "rb") as file:
             return file.read()
 
-    def read_json(self, name: str) -> Any:
-        with reading(self.file(name), ValueError):
-            return json.loads(self.read(name))
+    def read_json(self, file: str, /, **fields: type) -> dict[str, Any]:
+        """Reads an object that must have `fields`, of those types."""
+        with reading(self.file(file), ValueError):
+            value = json.loads(self.read(file))
+        if not isinstance(value, dict) or any(
+            not isinstance(value.get(name), kind) for name, kind in fields.items()
+        ):
+            raise WsdError(f"{self.file(file)}: damaged; a field is missing or of the wrong type")
+        return value
 
     def read_arrays(self, name: str) -> Arrays:
-        return load_arrays(io.BytesIO(self.read(name)), self.file(name))
+        return load_arrays(self.read(name), self.file(name))
 
     def write(self, name: str, content: bytes) -> None:
         if not self.writable:
@@ -80,12 +86,7 @@ class RunFolder:
         if not self.has(MANIFEST):
             cause = f"not a run folder (no {MANIFEST})" if self.has("") else "no such folder"
             raise WsdError(f"{self.path}: {cause}")
-        manifest = self.read_json(MANIFEST)
-        fields = {"format_version": int, "model": str, "settings": dict, "data": dict}
-        if not isinstance(manifest, dict) or any(
-            not isinstance(manifest.get(name), kind) for name, kind in fields.items()
-        ):
-            raise WsdError(f"{self.file(MANIFEST)}: damaged; it needs {', '.join(fields)}")
+        manifest = self.read_json(MANIFEST, format_version=int, model=str, settings=dict, data=dict)
         if manifest["format_version"] > FORMAT_VERSION:
             version = manifest["format_version"]
             raise WsdError(f"{self.path}: format version {version} needs a newer fofe-hcan")

@@ -37,7 +37,7 @@ def claimed(folder: RunFolder) -> Iterator[None]:
 @contextlib.contextmanager
 def _leased(folder: RunFolder) -> Iterator[None]:
     """Object stores have no locks, so the holder keeps renewing a claim that would soon expire."""
-    lease = folder.read_json(LEASE) if folder.has(LEASE) else {"until": 0}
+    lease = folder.read_json(LEASE, until=float) if folder.has(LEASE) else {"until": 0.0}
     if (left := lease["until"] - time.time()) > 0:
         raise WsdError(
             f"{folder.path}: in use by {lease['holder']}; if that has died, "
@@ -61,4 +61,4 @@ def _leased(folder: RunFolder) -> Iterator[None]:
     finally:
         done.set()
         thread.join()
-        folder.write_json(LEASE, {"until": 0})
+        folder.write_json(LEASE, {"until": 0.0})

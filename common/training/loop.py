@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Any, Protocol
 
 import keras
 import numpy as np
@@ -215,7 +215,7 @@ class _Loop:
 def _caught_signals() -> Iterator[list[int]]:
     """Notes the first Ctrl-C or SIGTERM for the loop to act on. A second one acts at once."""
     caught: list[int] = []
-    handlers = {}
+    handlers: dict[int, Any] = {}
 
     def note(number: int, _: object) -> None:
         caught.append(number)

@@ -28,15 +28,15 @@ class RowAdam:
     def apply(self, gradients: Sequence[Any], step: tf.Tensor, scale: tf.Tensor) -> None:
         """`step` counts from 1, and `scale` multiplies both learning rates."""
         scale *= tf.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
-        for variable, moments, gradient in zip(
+        for variable, (mean, square), gradient in zip(
             self.variables, self.moments, gradients, strict=True
         ):
             sparse = isinstance(gradient, tf.IndexedSlices)
             rate = scale * (self._row_rate if sparse else self._rate)
             if sparse and self._row_updates:
-                _update_rows(variable, *moments, gradient, rate)
+                _update_rows(variable, mean, square, gradient, rate)
             elif gradient is not None:
-                _update_all(variable, *moments, tf.convert_to_tensor(gradient), rate)
+                _update_all(variable, mean, square, tf.convert_to_tensor(gradient), rate)
 
 
 def _update_all(variable: Any, mean: Any, square: Any, gradient: Any, rate: Any) -> None:

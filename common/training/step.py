@@ -17,7 +17,7 @@ class TrainingStep:
     """`model(batch, training=True)` returns the "loss" summed over "count" examples.
 
     The sum is divided by the nominal `batch_size`, so an example weighs the same in a short batch
-    and on any number of replicas.
+    and on any number of replicas. `model.few_large_operations` says how best to schedule it.
     """
 
     def __init__(
@@ -37,6 +37,10 @@ class TrainingStep:
             self._gradients = tf.function(self._gradients, jit_compile=True, autograph=False)
             self._apply = tf.function(self._apply, jit_compile=True, autograph=False)
         self.function: Any = None
+        # Products that each fill the CPU only hinder one another when they run side by side.
+        alone = cluster.replicas == 1 and not tf.config.list_logical_devices("GPU")
+        serial = alone and not cluster.xla and model.few_large_operations
+        self._executor = "SINGLE_THREADED_EXECUTOR" if serial else None
 
     def __call__(
         self, batches: Sequence[Arrays], step: int, scale: float, stop: int = 0
@@ -51,7 +55,8 @@ class TrainingStep:
                 self._run, input_signature=None if self._cluster.xla else signature, autograph=False
             )
         scalars = np.array([step + 1, scale, stop], np.float32)
-        loss, count, stops = self.function(list(batches), scalars).numpy().tolist()
+        with tf.experimental.function_executor_type(self._executor):
+            loss, count, stops = self.function(list(batches), scalars).numpy().tolist()
         return loss, count, stops > 0
 
     def _run(self, batches: Sequence[Any], scalars: tf.Tensor) -> tf.Tensor:

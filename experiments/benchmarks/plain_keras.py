@@ -37,7 +37,8 @@ class PlainHcan(keras.Model):
         self.transfer = layers.Dense(widths[1], "tanh")
         self.projections = layers.Embedding(senses, widths[1] + 1)
         self.mixtures = layers.Embedding(words, 1)
-        self.rank_bias = layers.Embedding(64, 1)
+        self.rank_bias = settings.rank_bias
+        self.output_dropout = layers.Dropout(settings.output_dropout)
         self.balance = self.add_weight((), "zeros")
 
     def encode(self, tokens: Any, training: bool) -> tuple[Any, Any]:
@@ -59,26 +60,24 @@ class PlainHcan(keras.Model):
         for level, (c, g) in enumerate(levels):
             g = ops.reshape(g, (size, senses, m, g.shape[-1]))
             a = ops.einsum("bnd,bsmd->bsnm", self.similarities[level](c), g)
-            over_context = ops.softmax(
-                a + (bias[..., level] - 1e9 * (1 - in_context))[:, None, :, None], 2
-            )
+            nearness = bias[..., level] - 1e9 * (1 - in_context)
+            over_context = ops.softmax(a + nearness[:, None, :, None], 2)
             over_gloss = ops.softmax(a - 1e9 * (1 - in_gloss[:, :, None]), 3)
             c = ops.einsum(
                 "bsn,bnd->bsd", ops.einsum("bsnm,bsm->bsn", over_context, _shares(in_gloss)), c
             )
             g = ops.einsum(
-                "bsm,bsmd->bsd", ops.einsum("bsnm,bn->bsm", over_gloss, _shares(in_context)), g
+                "bsm,bsmd->bsd", ops.einsum("bsnm,bn->bsm", over_gloss, ops.softmax(nearness)), g
             )
             betas.append(ops.sum(c * g, -1))
             contexts.append(ops.einsum("bs,bsd->bd", _shares(is_sense), c))
         alpha, weight = ops.sigmoid(self.balance), ops.sigmoid(self.mixtures(batch["word_rows"]))
         own = self.projections(batch["sense_rows"])
-        nu = (
-            ops.einsum("bsd,bd->bs", own[..., :-1], self.transfer(contexts[0]) + contexts[1])
-            + own[..., -1]
-        )
+        merged = self.output_dropout(self.transfer(contexts[0]) + contexts[1], training=training)
+        nu = ops.einsum("bsd,bd->bs", own[..., :-1], merged) + own[..., -1]
         scores = weight * (alpha * betas[0] + (1 - alpha) * betas[1]) + (1 - weight) * nu
-        scores += self.rank_bias(ops.arange(senses))[:, 0] - 1e9 * (1 - is_sense)
+        scores -= self.rank_bias * ops.log1p(ops.cast(ops.arange(senses), "float32"))
+        scores -= 1e9 * (1 - is_sense)
         right = ops.where(batch["gold"][:, 0], scores, -1e9)
         return ops.logsumexp(scores, -1) - ops.logsumexp(right, -1)
 
@@ -103,7 +102,7 @@ class PlainFofe(keras.Model):
         vectors = self.embedding(batch["tokens"])
         codes = self.fofe(vectors, batch["sentences"], batch["first"], batch["last"])
         contexts = self.hidden(ops.reshape(codes, (-1, codes.shape[-1])))
-        labels = ops.cast(batch["candidates"][: -self.negatives, None], "int64")
+        labels = ops.cast(batch["labels"][:, None], "int64")
         tables = self.word_vectors.value, self.word_biases.value
         return tf.nn.sampled_softmax_loss(*tables, labels, contexts, self.negatives, self.words)
 

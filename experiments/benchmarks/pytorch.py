@@ -54,7 +54,8 @@ class TorchHcan(nn.Module):
             torch.zeros(senses, widths[1] + 1), freeze=False, sparse=True
         )
         self.mixtures = nn.Embedding(words, 1, sparse=True)
-        self.rank_bias = nn.Parameter(torch.zeros(16))
+        self.rank_bias = settings.rank_bias
+        self.output_dropout = nn.Dropout(settings.output_dropout)
         self.balance = nn.Parameter(torch.zeros(()))
 
     def encode(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
@@ -72,10 +73,11 @@ class TorchHcan(nn.Module):
         a: Tensor, c: Tensor, g: Tensor, bias: Tensor, in_c: Tensor, in_g: Tensor
     ) -> tuple[Tensor, Tensor]:
         """From A [G, K, n, N, m] to the context and gloss vectors [G, K, N, d]."""
-        over_context = (a + bias.masked_fill(~in_c, -1e9)[..., None, None]).softmax(2)
+        bias = bias.masked_fill(~in_c, -1e9)
+        over_context = (a + bias[..., None, None]).softmax(2)
         over_gloss = a.float().masked_fill(~in_g[:, None, None], -1e9).softmax(4)
         on_context = (over_context * _shares(in_g)[:, None, None]).sum(4)
-        on_gloss = (over_gloss * _shares(in_c)[..., None, None]).sum(2)
+        on_gloss = (over_gloss * bias.softmax(-1)[..., None, None]).sum(2)
         return on_context.transpose(2, 3) @ c, torch.einsum("gksm,gsmd->gksd", on_gloss, g)
 
     def forward(self, batch: Batch, grouped: bool = False) -> Tensor:
@@ -103,9 +105,10 @@ class TorchHcan(nn.Module):
             contexts.append((c * _shares(is_sense)[:, None, :, None]).sum(2))
         alpha, weight = self.balance.sigmoid(), self.mixtures(batch["word_rows"]).sigmoid()[:, None]
         own = self.projections(batch["sense_rows"]).transpose(1, 2)
-        nu = (self.transfer(contexts[0]).tanh() + contexts[1]) @ own[:, :-1] + own[:, -1:]
+        merged = self.output_dropout(self.transfer(contexts[0]).tanh() + contexts[1])
+        nu = merged @ own[:, :-1] + own[:, -1:]
         scores = weight * (alpha * betas[0] + (1 - alpha) * betas[1]) + (1 - weight) * nu
-        scores = scores + self.rank_bias[torch.arange(is_sense.shape[1]).clamp(max=15)]
+        scores = scores - self.rank_bias * torch.arange(is_sense.shape[1]).log1p()
         return scores.masked_fill(~is_sense[:, None], -1e9)
 
 
@@ -141,11 +144,11 @@ class TorchFofe(nn.Module):
         codes = weights.flatten(1, 2) @ self.embedding(batch["tokens"])
         contexts = self.hidden(codes.reshape(at.numel(), -1))
 
-        ids, sizes = batch["candidates"], [len(contexts), settings.negatives]
-        vectors = self.word_vectors(ids).to(contexts.dtype).split(sizes)
-        biases = (self.word_biases(ids)[:, 0] - batch["log_expected"]).split(sizes)
+        names = ("labels", "draws")
+        vectors = [self.word_vectors(batch[name]).to(contexts.dtype) for name in names]
+        biases = [self.word_biases(batch[n])[:, 0] - batch[f"{n}_log_expected"] for n in names]
         right = (contexts * vectors[0]).sum(-1, dtype=torch.float32) + biases[0]
-        accidents = ids[: sizes[0], None] == ids[sizes[0] :]
+        accidents = batch["labels"][:, None] == batch["draws"]
         drawn = (contexts @ vectors[1].T + biases[1]).masked_fill(accidents, -1e9)
         return (nn.functional.softplus(drawn.logsumexp(-1) - right) * batch["real"]).mean()
 

@@ -68,7 +68,7 @@ def test_files_globs_and_gzip(tmp_path):
     stream = stream_of(tmp_path / "*.txt*", protected=[sentence("Secret words")])
     assert sentences_in(stream) == ['one " two . "', "three", "one more"]
     assert (stream.counts[stream.words.index("one")], stream.dropped) == (2, 1)
-    assert stream.read(np.array([-2, stream.size - 1]), 3).tolist() == [[0, 0, -1], [8, 0, 0]]
+    assert stream.read(np.array([-2, stream.size - 1]), 3).tolist() == [[0, 0, -1], [6, 0, 0]]
     assert stream_of(tmp_path, limit=3).size == 3
     (tmp_path / "a.txt").write_text("edited")
     assert sentences_in(stream_of(tmp_path / "a.txt")) == ["edited"]

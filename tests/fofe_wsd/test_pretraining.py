@@ -27,7 +27,7 @@ def batches_of(folder, text, seed=0, **changes):
 
 
 def targets(batch):
-    return batch["candidates"][: len(batch["real"])][batch["real"]].tolist()
+    return batch["labels"][batch["real"]].tolist()
 
 
 @given(st.sampled_from([70, 333]), st.integers(1, 70), st.integers(1, 3), st.integers(0, 9))
@@ -57,9 +57,10 @@ def test_the_loss_is_a_sampled_softmax_and_keras_can_save_the_model(tmp_path):
         variable.assign(rng.normal(size=variable.shape))
     batch = batches.training(batches.steps_per_epoch - 1)
     assert not batch["real"].all()
-    ids, contexts = batch["candidates"], model.encoder(batch).numpy()
+    ids, contexts = np.r_[batch["labels"], batch["draws"]], model.encoder(batch).numpy()
     logits = contexts @ model.word_vectors.table.numpy()[ids].T
-    logits += model.word_biases.table.numpy()[ids, 0] - batch["log_expected"]
+    logits += model.word_biases.table.numpy()[ids, 0]
+    logits -= np.r_[batch["labels_log_expected"], batch["draws_log_expected"]]
     expected = 0
     for i in np.flatnonzero(batch["real"]):
         rivals = [j for j in range(24, 24 + 9) if ids[j] != ids[i]]
@@ -76,7 +77,7 @@ def test_the_loss_is_a_sampled_softmax_and_keras_can_save_the_model(tmp_path):
 def test_negatives_come_as_often_as_the_correction_says(tmp_path):
     batches, _ = batches_of(tmp_path, "a a a a b b c " * 30, negatives=50_000)
     batch = batches.training(0)
-    draws, corrections = batch["candidates"][24:], batch["log_expected"][24:]
+    draws, corrections = batch["draws"], batch["draws_log_expected"]
     for word in (2, 3, 4):
         assert (draws == word).sum() == pytest.approx(
             np.exp(corrections[draws == word][0]), rel=0.04

@@ -27,7 +27,9 @@ DEPARTED = dataclasses.replace(
     PRINTED,
     pooling="mean",
     distance_bias=True,
-    rank_bias=True,
+    rank_bias=0.7,
+    near_words_attend=True,
+    center_vectors=True,
     instances_per_lemma=4,
     sense_buckets=True,
 )
@@ -79,6 +81,8 @@ def coattention(context, gloss, distances, level, settings, w):
     if settings.ablation == "no_context2gloss":
         a_g = np.tile(flat_g[:, None], n)
     pool = np.mean if mean else np.sum
+    if settings.near_words_attend:
+        a_g = a_g * softmax(bias) * n
     return pool(context @ a_c, axis=1), pool(gloss @ a_g, axis=1)  # 4, 5, 7, 8
 
 
@@ -115,7 +119,7 @@ def plain_scores(job, sentence):
     own = w["projections.table"][job.system.features.sense_rows[list(senses)]]
     nu = own[:, :-1] @ context + own[:, -1] if row else 0  # 22
     weight = expit(w["mixtures.table"][row]) if row else 0.5
-    prior = w["output.by_rank"][: len(senses)] if settings.rank_bias else 0
+    prior = -settings.rank_bias * np.log(np.arange(1, len(senses) + 1))
     return weight * mu + (1 - weight) * nu + prior
 
 

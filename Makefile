@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: quickstart install data test lint benchmark
+
+quickstart: install
+	$(BIN)/python -m experiments.quickstart $(FLAGS)
+
+install: .venv/installed
+
+.venv/installed: setup.py constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable '.[test]'
+	touch $@
+
+.venv/benchmark-installed: .venv/installed
+	$(INSTALL) --editable '.[benchmark]'
+	touch $@
+
+data: install
+	$(BIN)/python -m experiments.prepare_data $(FLAGS)
+
+test: install
+	$(BIN)/python -m pytest -q $(FLAGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/benchmark-installed
+	$(BIN)/python -m experiments.benchmark $(FLAGS)

@@ -1,0 +1,27 @@
+"""The two baselines that ignore the context."""
+
+import collections
+from collections.abc import Sequence
+
+from common.corpora.records import Answers, Sentence, targets_of
+from common.lexicon.inventory import Inventory
+
+
+class FrequentSense:
+    """Answers with the sense seen most in `train`. Ties and unseen words take the earliest sense.
+
+    With no training data it is WordNet's first sense.
+    """
+
+    def __init__(self, inventory: Inventory, train: Sequence[Sentence] = ()) -> None:
+        self.inventory = inventory
+        self.counts = collections.Counter(
+            (target.lemma, key) for target in targets_of(train) for key in target.senses
+        )
+
+    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+        return {
+            target.id: (max(keys, key=lambda key: self.counts[target.lemma, key]),)
+            for target in targets_of(sentences)
+            if (keys := self.inventory.candidates(target.lemma, target.pos))
+        }

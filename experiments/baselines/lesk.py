@@ -1,0 +1,72 @@
+"""Lesk with extended glosses and word vectors, after Basile, Caputo and Semeraro (2014)."""
+
+import collections
+import functools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from common.corpora.records import Answers, Sentence, targets_of
+from common.lexicon.inventory import Inventory
+from common.lexicon.vectors import WordVectors
+from common.text.tokens import tokenize
+
+_ANTONYM = "!"
+_RELATED_WEIGHT = 0.5  # of a related synset's gloss, against the sense's own
+_SMOOTHING = 1e-3  # a word this frequent counts half
+
+
+class Lesk:
+    """Scores a sense by the cosine of its gloss and the sentence, plus its share in `train`.
+
+    A text's vector is the sum of its centred word vectors, with frequent words weighing little.
+    """
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        train: Sequence[Sentence],
+        vectors: WordVectors,
+        prior: float = 0.5,
+    ) -> None:
+        self.inventory, self.vectors, self.prior = inventory, vectors, prior
+        self.counts = collections.Counter(key for t in targets_of(train) for key in t.senses)
+        tokens = tokenize(" ".join(word for sentence in train for word in sentence.words))
+        frequencies = np.bincount(self._rows(tokens), minlength=len(vectors.words)) / len(tokens)
+        self.weights = _SMOOTHING / (_SMOOTHING + frequencies)
+        mass = (frequencies * self.weights).astype(np.float32)
+        self.mean = mass @ vectors.matrix / mass.sum()
+        self._gloss = functools.cache(self._own_gloss)
+
+    def _rows(self, tokens: Iterable[str]) -> list[int]:
+        return [self.vectors.rows[token] for token in tokens if token in self.vectors.rows]
+
+    def _vector(self, words: Iterable[str]) -> np.ndarray:
+        rows = self._rows(tokenize(" ".join(words)))
+        return self.weights[rows] @ (self.vectors.matrix[rows] - self.mean)
+
+    def _own_gloss(self, number: int) -> np.ndarray:
+        synset = self.inventory.synset(number)
+        return self._vector([*synset.lemmas, synset.definition, *synset.examples])
+
+    def _extended_gloss(self, sense: int) -> np.ndarray:
+        number = self.inventory.synset_number(sense)
+        related = {n for symbol, n in self.inventory.synset(number).relations if symbol != _ANTONYM}
+        return _unit(self._gloss(number) + _RELATED_WEIGHT * sum(map(self._gloss, sorted(related))))
+
+    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+        answers, gloss = {}, functools.cache(self._extended_gloss)
+        for sentence in sentences:
+            whole = self._vector(sentence.words)
+            for target in sentence.targets:
+                if keys := self.inventory.candidates(target.lemma, target.pos):
+                    context = _unit(whole - self._vector([sentence.words[target.position]]))
+                    glosses = [*map(gloss, self.inventory.senses(target.lemma, target.pos))]
+                    counts = np.array([self.counts[key] + 1 for key in keys])
+                    scores = np.array(glosses) @ context + self.prior * counts / counts.sum()
+                    answers[target.id] = (keys[scores.argmax()],)
+        return answers
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / max(float(np.linalg.norm(vector)), 1e-9)

@@ -1,0 +1,48 @@
+"""Prints the papers' tables, with our figures beside theirs.
+
+python -m experiments.tables [--format=markdown] [--results=runs/results] [--tables=hcan2,hcan3]
+
+Scores are computed from the answers in the results folder and the evaluation sets' gold keys.
+"""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from common.resources import store
+from common.settings import Settings, setting
+from experiments import cli
+from experiments.tabulation.builders import Scoreboard, counts_table
+from experiments.tabulation.render import FORMATS
+from experiments.tabulation.results import PUBLISHED
+
+log = logging.getLogger("experiments.tables")
+TABLES = {
+    "fofe1": Scoreboard.language_models,
+    "hcan2": lambda _: counts_table(),
+    "hcan3": Scoreboard.systems,
+    "hcan4": Scoreboard.ablations,
+    "intervals": Scoreboard.intervals,
+    "splits": Scoreboard.splits,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class TableSettings(Settings):
+    tables: tuple[str, ...] = setting(tuple(TABLES), "Which to print.", choices=tuple(TABLES))
+    format: str = setting("text", "How to print them.", choices=tuple(FORMATS))
+    results: str = setting("", "A folder of NAME.key.gz answers on ALL; by default, the published.")
+
+
+def main(argv: Sequence[str]) -> None:
+    settings = cli.parse(argv, __doc__, TableSettings).settings(TableSettings)
+    board = Scoreboard(Path(settings.results).expanduser() if settings.results else PUBLISHED)
+    tables = [TABLES[name](board) for name in settings.tables]
+    print("\n\n".join(FORMATS[settings.format](table) for table in tables if len(table.rows) > 1))
+    if not (store.has_evaluation() and store.is_prepared("semcor")):
+        log.warning("Our figures need the data: python -m experiments.prepare_data")
+
+
+if __name__ == "__main__":
+    cli.run(main)

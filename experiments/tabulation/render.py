@@ -1,0 +1,52 @@
+"""A table as plain text, Markdown or LaTeX."""
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from experiments.report import aligned
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "^": r"\^{}",
+    "~": r"\~{}",
+    "±": r"$\pm$",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+}
+
+
+class Table(NamedTuple):
+    title: str
+    rows: list[list[str]]  # the first is the header
+    note: str
+
+
+def text(table: Table) -> str:
+    return "\n".join([table.title, "", aligned(table.rows), "", textwrap.fill(table.note, 100)])
+
+
+def markdown(table: Table) -> str:
+    def escaped(cell: str) -> str:
+        return re.sub(r"([\\|*`<>\[\]&])", r"\\\1", cell)
+
+    header, *body = ("| " + " | ".join(map(escaped, row)) + " |" for row in table.rows)
+    rule = "|---|" + "--:|" * (len(table.rows[0]) - 1)
+    note = textwrap.fill(escaped(table.note), 100)
+    return "\n".join([f"### {escaped(table.title)}", "", header, rule, *body, "", note])
+
+
+def latex(table: Table) -> str:
+    def escaped(cell: str) -> str:
+        return re.sub(r"[\\^~±<>|&%$#_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), cell)
+
+    header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table.rows)
+    columns = "l" + "r" * (len(table.rows[0]) - 1)
+    opening = [r"\begin{table*}\centering\footnotesize", rf"\begin{{tabular}}{{{columns}}}\hline"]
+    caption = rf"\caption{{{escaped(table.title)}. {escaped(table.note)}}}"
+    closing = [r"\hline\end{tabular}", caption, r"\end{table*}"]
+    return "\n".join([*opening, header + r" \hline", *body, *closing])
+
+
+FORMATS = {"text": text, "markdown": markdown, "latex": latex}

@@ -1,0 +1,180 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+from common.corpora.keys import read_keys
+from common.corpora.records import gold_of
+from common.errors import WsdError
+from common.resources import load, store
+from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict, quickstart, score
+from experiments.benchmarks.shell import COMMANDS
+from fofe_wsd.settings import ClassifierSettings, FofeSettings
+from hcan.settings import HcanSettings
+
+TEST = store.SAMPLE / "test.xml"
+
+
+def test_a_moved_run_gives_the_same_answers_in_a_new_process(trainer, command, tmp_path):
+    moved = shutil.copytree(trainer.reference, tmp_path / "moved")
+    flags = f"--model_dir={moved}", f"--corpus={TEST}", f"--output={tmp_path}/a.key"
+    status, _, err = command("predict", *flags, "--precision=float32")
+    assert (status, err) == (0, f"{tmp_path}/a.key: 12 answers\n")
+    [stored] = moved.rglob("answers.key.gz")
+    assert read_keys(tmp_path / "a.key") == read_keys(stored)
+    assert read_keys(stored).keys() == gold_of(load.corpus("sample_test").value).keys()
+
+
+def test_tensorboard_has_losses_f1_throughput_and_settings(trainer):
+    events = EventAccumulator(str(trainer.reference / "tensorboard")).Reload()
+    tags = {"train/loss", "train/examples_per_second", "dev/f1", "_hparams_/session_start_info"}
+    assert tags <= set(events.Tags()["tensors"])
+
+
+def test_own_files_with_own_labels(trainer, tmp_path):
+    folder, run = tmp_path / "own files", tmp_path / "run"
+    folder.mkdir()
+    for name in ("train.xml", "test.xml"):
+        (folder / name).write_text((store.SAMPLE / name).read_text().replace("%", "-"))
+    flags = [f"--{role}={folder}/{role}.xml" for role in ("train", "test")]
+    vectors = shutil.copy(store.SAMPLE / "vectors.txt", folder)
+    result = trainer.train(run, *flags, f"--vectors={vectors}", "--held_out=0.1", "--epochs=1")
+    if trainer.model == "fofe":
+        result = fofe_knn.build([f"--model_dir={run}"])[0]
+    assert result["test"]["ALL"]["answered"] == 11  # nothing is known of "plant"
+    assert not any(str(tmp_path) in path.read_text() for path in run.rglob("*.json"))
+    for path in run.rglob("*.npz"):
+        with zipfile.ZipFile(path) as archive:
+            assert not any(b"'|O'" in archive.read(name)[:128] for name in archive.namelist())
+
+
+def test_each_set_of_classifiers_is_kept(fofe, tmp_path):
+    run = shutil.copytree(fofe.reference, tmp_path / "run")
+    for kind, k in (("centroid", 1), ("linear", 1), ("knn", 3)):
+        fofe_knn.build([f"--model_dir={run}", "--flagfile=fofe_sample", f"--classifier={kind}"])
+        assert predict.load_system(str(run)).classifiers.k == k
+    assert len(list(run.glob("classifiers/*/result.json"))) == 3
+
+
+def test_the_papers_fofe_model_takes_steps(tmp_path):
+    (tmp_path / "text.txt").write_text("The bank lent money to the band .\n" * 20)
+    flags = ["--flagfile=fofe_paper", "--train=sample", f"--text={tmp_path}/text.txt"]
+    flags += ["--batch_size=32", "--max_steps=2", f"--model_dir={tmp_path}/run"]
+    assert fofe_pretrain.train(flags)[0]["training"]["examples"] >= 32
+
+
+def test_the_paper_flagfiles_hold_no_departure():
+    hcan = cli.parse(["--flagfile=hcan_paper"], "", *hcan_train.SETTINGS)
+    fofe = cli.parse(["--flagfile=fofe_paper"], "", *fofe_pretrain.SETTINGS)
+    for arguments, kind in ((hcan, HcanSettings), (fofe, FofeSettings), (fofe, ClassifierSettings)):
+        assert arguments.settings(kind) == kind()
+
+
+@pytest.mark.parametrize("size", ["sample", "quick", "cpu", "paper"])
+def test_bundled_flagfiles_are_found_from_anywhere(size, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, module in (("hcan", hcan_train), ("fofe", fofe_pretrain)):
+        spellings = f"{name}_{size}", f"{name}_{size}.cfg", f"experiments/configs/{name}_{size}.cfg"
+        given = [cli.parse(["--flagfile", s], "", *module.SETTINGS).given for s in spellings]
+        assert given[0] and given[0] == given[1] == given[2]
+
+
+def test_flagfiles_as_people_write_them(tmp_path):
+    (tmp_path / "base.cfg").write_text("--lstm_size=3\n--distance_bias\n")
+    (tmp_path / "a.cfg").write_bytes(
+        b"\xef\xbb\xbf--flagfile=base.cfg\r\n\r\n --dropout = 0.25 # why\r\n"
+    )
+    given = cli.parse([f"--flagfile={tmp_path}/a.cfg", "--lstm_size=4"], "", HcanSettings).given
+    assert given == {"lstm_size": 4, "distance_bias": True, "dropout": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--dropout=1", "--dropout=1.0: must be below 1"),
+        ("--learning_rate=nan", "must be a finite number"),
+        ("--epochs=many", "--epochs=many"),
+        ("--modle=hcan", "Unknown command line flag 'modle'"),
+        ("--ablation=all", "must be one of none, "),
+        ("--instances_per_lemma=99", "at most --batch_size=12"),
+        ("--flagfile=absent", "no such flagfile"),
+        ("--embedding_size=50", "vectors.txt: the vectors have 12 dimensions"),
+        ("--train=semcor", "not prepared; run python -m experiments.prepare_data"),
+        ("--strategy=tpu", "needs --tpu"),
+        ("stray", "got stray"),
+    ],
+)
+def test_impossible_flags_stop_before_anything_is_written(tmp_path, flag, cause):
+    with pytest.raises(WsdError, match=cause):
+        hcan_train.main(["--flagfile=hcan_sample", f"--model_dir={tmp_path}/run", flag])
+    assert not (tmp_path / "run").exists()
+
+
+def test_missing_and_damaged_run_folders(trainer, tmp_path):
+    with pytest.raises(WsdError, match="no such folder"):
+        predict.load_system(str(tmp_path / "absent"))
+    with pytest.raises(WsdError, match="not a run folder"):
+        predict.load_system(str(tmp_path))
+    run = shutil.copytree(trainer.reference, tmp_path / "run")
+    for path in [run / "run.json", *run.rglob("current.json"), *run.rglob("*.npz")]:
+        whole = path.read_bytes()
+        for damaged in (whole[: len(whole) // 2], b"{}", None):
+            path.unlink() if damaged is None else path.write_bytes(damaged)
+            with pytest.raises(WsdError, match=rf"{path.name}|no classifiers"):
+                predict.load_system(str(run))
+        path.write_bytes(whole)
+    manifest = json.loads((run / "run.json").read_text())
+    (run / "run.json").write_text(json.dumps({**manifest, "format_version": 99}))
+    with pytest.raises(WsdError, match="needs a newer"):
+        predict.load_system(str(run))
+
+
+def test_predict_will_not_overwrite_its_input(fofe, tmp_path):
+    corpus = shutil.copy(TEST, tmp_path)
+    for output in (corpus, fofe.reference / "weights.npz"):
+        with pytest.raises(WsdError, match="would overwrite"):
+            predict.main(
+                [f"--model_dir={fofe.reference}", f"--corpus={corpus}", f"--output={output}"]
+            )
+
+
+def test_score(tmp_path, capsys):
+    (tmp_path / "a.key").write_text("bank.n.test0 bank%1:14:00::\nbank.n.test1 bank%1:14:00::\n")
+    score.main([str(TEST), str(tmp_path / "a.key")])
+    assert capsys.readouterr().out.splitlines()[1].split() == [
+        "ALL",
+        "50.0",
+        "8.3",
+        "14.3",
+        "2",
+        "12",
+    ]
+    with pytest.raises(WsdError, match="none of its ids"):
+        score.main([str(store.SAMPLE / "dev.xml"), str(tmp_path / "a.key")])
+
+
+NO_TENSORFLOW = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_needs_no_tensorflow(command, name):
+    status, out, _ = command(name, "--help", prelude=NO_TENSORFLOW)
+    assert (status, f"python -m experiments.{name}" in out) == (0, True)
+
+
+def test_bad_input_is_one_line_and_needs_no_tensorflow(command, tmp_path):
+    (tmp_path / "cut.xml").write_bytes(TEST.read_bytes()[:300])
+    flags = "--flagfile=hcan_sample", f"--train={tmp_path}/cut.xml", f"--model_dir={tmp_path}/run"
+    status, out, err = command("hcan_train", *flags, prelude=NO_TENSORFLOW)
+    assert (status, out, len(err.splitlines())) == (1, "", 1)
+    assert err.startswith(f"error: {tmp_path}/cut.xml: damaged")
+
+
+def test_quickstart_without_data_says_so(tmp_path, capsys, data_dir):
+    quickstart.main(["--sources=none", f"--runs={tmp_path}"])
+    out = capsys.readouterr().out
+    assert "mean nothing" in out and "experiments.prepare_data" in out
+    rows = {line.split("  ")[0] for line in out.splitlines()}
+    assert {"WordNet first sense", "FOFE + kNN", "HCAN"} <= rows

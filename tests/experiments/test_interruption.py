@@ -1,0 +1,170 @@
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from common.corpora.task import TaskSettings, load_task
+from common.errors import WsdError
+from common.training import lock, loop
+from common.training.folder import RunFolder
+from experiments import fofe_knn
+from experiments.predict import load_system
+
+
+def snapshot(folder):
+    files = (p for p in folder.rglob("*") if p.is_file() and "tensorboard" not in p.parts)
+    return {path: path.read_bytes() for path in files if path.name != ".lock"}
+
+
+def at_step(monkeypatch, when, action):
+    """Runs `action` just before step `when`. If it returns a number, that scales the step."""
+    scale = loop.rate_scale
+    monkeypatch.setattr(loop, "rate_scale", lambda s, *a: (s == when and action()) or scale(s, *a))
+
+
+# Kills the process while the checkpoint of step 7 is half written.
+KILL_IN_A_WRITE = """
+import os, signal, tensorflow as tf
+write = tf.train.Checkpoint.write
+def dying(self, path):
+    write(self, path)
+    if path.endswith("step-7"):
+        os.truncate(path + ".data-00000-of-00001", 100)
+        os.kill(os.getpid(), signal.SIGKILL)
+tf.train.Checkpoint.write = dying
+"""
+
+
+def test_sigkill_in_a_checkpoint_write_changes_nothing(trainer, command, tmp_path, monkeypatch):
+    flag = "--checkpoint_seconds=0"
+    assert command(*trainer.command(tmp_path, flag), prelude=KILL_IN_A_WRITE)[0] == -signal.SIGKILL
+    asked, prefetched = [], loop.prefetched
+    monkeypatch.setattr(loop, "prefetched", lambda *a: asked.append(a[1]) or prefetched(*a))
+    trainer.train(tmp_path, flag)
+    assert asked[0].start == 6
+    trainer.assert_matches(tmp_path)
+    assert os.listdir(tmp_path / "checkpoints") == ["latest.json"]
+
+
+class KilledError(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("name", ["run.json", "vocabulary.npz", "weights.npz", "result.json"])
+def test_dying_before_any_file_is_committed_changes_nothing(fofe, tmp_path, monkeypatch, name):
+    rename = tf.io.gfile.rename
+
+    def dying(source, target, overwrite):
+        if target.endswith(name):
+            patch.setattr(tf.io.gfile, "remove", lambda _: None)  # the dead don't tidy up
+            raise KilledError
+        rename(source, target, overwrite)
+
+    with monkeypatch.context() as patch, pytest.raises(KilledError):
+        patch.setattr(tf.io.gfile, "rename", dying)
+        fofe.train(tmp_path)
+    fofe.train(tmp_path)
+    fofe.assert_matches(tmp_path)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_signals_save_first(fofe, tmp_path, monkeypatch, number):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(loop.StoppedError, match="step 7") as stopped,
+    ):
+        at_step(patch, 5, lambda: signal.raise_signal(number))
+        fofe.train(tmp_path)
+    assert stopped.value.exit_status == 128 + number
+    assert json.loads((tmp_path / "checkpoints/latest.json").read_text())["step"] == 7
+    fofe.train(tmp_path)
+    fofe.assert_matches(tmp_path)
+
+
+@pytest.mark.parametrize("flag", ["--checkpoint_seconds=0", "--checkpoint_seconds=999"])
+def test_nan_leaves_the_checkpoint_and_the_best_model(fofe, tmp_path, monkeypatch, flag):
+    before = {}
+    with monkeypatch.context() as patch, pytest.raises(WsdError, match=r"nan|not finite"):
+        at_step(patch, 5, lambda: before.update(snapshot(tmp_path)) or np.nan)
+        fofe.train(tmp_path, flag, "--eval_steps=3")
+    assert tmp_path / "weights.npz" in before
+    assert snapshot(tmp_path) == before
+
+
+FULL_FROM_STEP_6 = """
+import resource
+from common.training import loop
+scale = loop.rate_scale
+def filling(step, *rest):
+    if step == 6:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+    return scale(step, *rest)
+loop.rate_scale = filling
+"""
+
+
+def test_a_full_disk_is_one_line_and_the_run_resumes(fofe, command, tmp_path):
+    arguments = fofe.command(tmp_path, "--checkpoint_seconds=0")
+    status, _, err = command(*arguments, prelude=FULL_FROM_STEP_6)
+    assert (status, "Traceback" in err) == (1, False)
+    assert err.splitlines()[-1] == f"error: {tmp_path}/checkpoints/step-7: File too large"
+    assert {name.partition(".")[0] for name in os.listdir(tmp_path / "checkpoints")} == {
+        "latest",
+        "step-6",
+    }
+    fofe.train(tmp_path)
+    fofe.assert_matches(tmp_path)
+
+
+def test_a_finished_run_is_never_overwritten(trainer):
+    before = snapshot(trainer.reference)
+    trainer.train(trainer.reference, "--checkpoint_seconds=5")
+    with pytest.raises(WsdError, match="--seed was 0, now 1"):
+        trainer.train(trainer.reference, "--seed=1")
+    with pytest.raises(WsdError, match="the dev data has changed"):
+        trainer.train(trainer.reference, "--dev=sample_test")
+    assert snapshot(trainer.reference) == before
+
+
+def test_another_seed_gives_other_weights(fofe, tmp_path):
+    fofe.train(tmp_path, "--seed=1")
+    with pytest.raises(AssertionError):
+        fofe.assert_matches(tmp_path, 1e-3)
+
+
+def test_a_folder_in_use_is_refused(fofe, command, tmp_path):
+    with lock.claimed(RunFolder(tmp_path)):
+        status, _, err = command(*fofe.command(tmp_path))
+    assert (status, err) == (1, f"error: {tmp_path}: in use by another process\n")
+
+
+def test_early_stopping_keeps_the_best(fofe, tmp_path, monkeypatch):
+    from fofe_wsd.job import FofeJob
+
+    losses, seen = iter([3.0, 1.0, 2.0, 1.5, 0.0]), []
+
+    def evaluate(job):
+        seen.append(job.kept_weights[-1].numpy())
+        return {"f1": 0.0, "loss": next(losses)}
+
+    monkeypatch.setattr(FofeJob, "evaluate", evaluate)
+    training = fofe.train(tmp_path, "--eval_steps=2", "--patience=2", "--monitor=loss")["training"]
+    assert (training["best_step"], training["step"]) == (4, 8)
+    assert np.array_equal(np.load(tmp_path / "weights.npz")["projection.bias"], seen[1])
+
+
+def test_a_run_folder_on_another_file_system(fofe, monkeypatch):
+    path = "ram://runs/fofe"
+    with monkeypatch.context() as patch, pytest.raises(loop.StoppedError):
+        at_step(patch, 5, lambda: signal.raise_signal(signal.SIGTERM))
+        fofe.train(path)
+    with lock.claimed(RunFolder(path)), pytest.raises(WsdError, match="in use by process"):
+        fofe.train(path)
+    fofe.train(path)
+    fofe_knn.build([f"--model_dir={path}"])
+    test = load_task(TaskSettings(train="sample")).test
+    assert load_system(path).predict(test) == load_system(str(fofe.reference)).predict(test)
+    assert RunFolder(path).read("weights.npz") == (fofe.reference / "weights.npz").read_bytes()

@@ -1,0 +1,134 @@
+"""The benchmark's peers compute what our models compute."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from common.training.devices import Cluster
+from common.training.weights import weight_arrays
+from experiments import fofe_pretrain
+from experiments.benchmarks import comparisons, ours, plain_keras
+from experiments.benchmarks.workloads import Workload, paper_batches
+from hcan.features import packed
+from hcan.job import HcanJob
+
+SAMPLE = Workload(sample=True)
+
+
+def shaken(job):
+    rng = np.random.default_rng(0)
+    for variable in job.model.trainable_variables:
+        variable.assign(rng.normal(0, 0.3, variable.shape))
+    return job, weight_arrays(job.model.variables)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    return Cluster(tf.distribute.get_strategy(), "float32")
+
+
+@pytest.fixture(scope="module")
+def hcan(cluster):
+    return shaken(HcanJob(*SAMPLE.hcan(), 0, cluster))
+
+
+def our_outputs(job, batch):
+    return job.model(packed(batch, ("context", "gloss"), job.model.steps))
+
+
+def test_plain_keras_hcan(hcan):
+    job, w = hcan
+    batch = next(paper_batches(job.batches))
+    peer = plain_keras.PlainHcan(job.settings, *job.batches.features.table_sizes)
+    peer(batch)
+    levels = ("word_attention", "sentence_attention")
+    peer.balance.assign(w["hcan.balance"])
+    for layer, weights in (
+        (peer.embedding, [w["embedding.table"]]),
+        (peer.lstm, [weight.numpy() for weight in job.model.lstm.weights]),
+        *((peer.similarities[i], [w[f"{level}.similarity"]]) for i, level in enumerate(levels)),
+        (peer.distance_bias, [np.stack([w[f"{level}.distance_bias"] for level in levels], 1)]),
+        (peer.transfer, [w["transfer.kernel"], w["transfer.bias"]]),
+        (peer.projections, [w["projections.table"]]),
+        (peer.mixtures, [w["mixtures.table"]]),
+    ):
+        for variable, value in zip(layer.weights, weights, strict=True):
+            variable.assign(value)
+    assert np.sum(peer(batch)) == pytest.approx(float(our_outputs(job, batch)["loss"]), rel=1e-4)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_pytorch_hcan(hcan, grouped):
+    torch = pytest.importorskip("torch")
+    from experiments.benchmarks import pytorch
+
+    job, w = hcan
+    peer = pytorch.TorchHcan(
+        job.settings, w["embedding.table"], *job.batches.features.table_sizes[1:]
+    )
+    levels = ("word_attention", "sentence_attention")
+    state = {
+        "embedding.weight": w["embedding.table"],
+        "distance_bias": np.stack([w[f"{level}.distance_bias"] for level in levels]),
+        **{
+            f"similarities.{i}.weight": w[f"{level}.similarity"].T for i, level in enumerate(levels)
+        },
+        **{f"{name}.weight": w[f"{name}.table"] for name in ("projections", "mixtures")},
+        "transfer.weight": w["transfer.kernel"].T,
+        "transfer.bias": w["transfer.bias"],
+        "balance": w["hcan.balance"],
+    }
+    for way, end in (("forward", "l0"), ("backward", "l0_reverse")):
+        kernel, recurrent, bias = (
+            w[f"lstm.{way}_{name}"] for name in ("kernel", "recurrent", "bias")
+        )
+        parts = {
+            "weight_ih": kernel.T,
+            "weight_hh": recurrent.T,
+            "bias_ih": bias,
+            "bias_hh": 0 * bias,
+        }
+        state |= {f"lstm.{name}_{end}": value for name, value in parts.items()}
+    peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+    peer.eval().packed = True
+    batch = job.batches.padded(0) if grouped else next(paper_batches(job.batches))
+    actual = peer(pytorch.tensors(batch), grouped).detach().numpy()
+    real = batch["gold"].any(-1)
+    np.testing.assert_allclose(
+        actual[real], our_outputs(job, batch)["scores"].numpy()[real], atol=1e-4
+    )
+
+
+def test_pytorch_fofe(cluster):
+    torch = pytest.importorskip("torch")
+    from experiments.benchmarks import pytorch
+
+    job, w = shaken(fofe_pretrain.prepared(SAMPLE.fofe_arguments())[2](cluster))
+    peer = pytorch.TorchFofe(job.batches.settings, job.batches.words)
+    state = {
+        f"{name}.weight": w[f"{name}.table"]
+        for name in ("embedding", "word_vectors", "word_biases")
+    }
+    for i in range(2):
+        state |= {
+            f"hidden.{2 * i}.weight": w[f"hidden_{i}.kernel"].T,
+            f"hidden.{2 * i}.bias": w[f"hidden_{i}.bias"],
+        }
+    peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+    batch = job.batch(0, 0)
+    assert peer(pytorch.tensors(batch)).item() * 64 == pytest.approx(
+        float(job.model(batch)["loss"]), rel=1e-4
+    )
+
+
+def test_useful_flops_counts_the_dense_weights_and_the_samples():
+    settings = dataclasses.replace(Workload().fofe_arguments().settings(ours.FofeSettings))
+    assert ours.useful_flops(settings) == 6 * (3072 * 4096 + 2 * 4096**2 + 4096 * 1025)
+
+
+def test_a_comparison_runs_from_end_to_end():
+    [line] = comparisons.knn(SAMPLE)
+    assert (line["name"], line["differing_answers"]) == ("knn_vs_sklearn", 0)
+    assert line["rates"].keys() == {"ours", "scikit-learn"}
