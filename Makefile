@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: quickstart install data test lint benchmark
+.PHONY: quickstart install data test lint reproduce benchmark
 
 quickstart: install
 	$(BIN)/python -m experiments.quickstart $(FLAGS)
@@ -28,6 +28,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reproduce: install
+	$(BIN)/python -m experiments.reproduce $(FLAGS)
 
 benchmark: .venv/benchmark-installed
 	$(BIN)/python -m experiments.benchmark $(FLAGS)

@@ -54,6 +54,7 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
             system = FofeSystem.fit(embedder, task.inventory, train, settings)
             system.save(folder, name)
             result = {
+                "folder": home,
                 "settings": folder.stored_values([task_settings, settings, precision]),
                 "data": task.provenance,
                 "dev": task.dev_scores(system.predict(task.all_dev)),

@@ -3,13 +3,12 @@
 import dataclasses
 import json
 import os
-import platform
 from typing import Any
 
 import tensorflow as tf
-from numpy._core._multiarray_umath import __cpu_features__
 
 from common.errors import WsdError
+from common.training import machine
 from common.training.settings import DeviceSettings
 
 
@@ -39,10 +38,7 @@ def dtype_policy(precision: str, tpu: bool = False) -> str:
         if gpus:
             native = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in gpus)
         else:
-            native = (
-                __cpu_features__.get("AVX512BF16")
-                and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
-            )
+            native = machine.cpu_has_bfloat16()
         precision = "bfloat16" if tpu or native else "float32"
     return "mixed_bfloat16" if precision == "bfloat16" else "float32"
 
@@ -83,15 +79,7 @@ def connect(settings: DeviceSettings) -> Cluster:
 def hardware() -> dict[str, Any]:
     """What a result records about the machine."""
     gpus = [tf.config.experimental.get_device_details(gpu).get("device_name") for gpu in _gpus()]
-    vector_units = [
-        name for name in ("AVX2", "AVX512F", "AVX512BF16") if __cpu_features__.get(name)
-    ]
-    return {
-        "cpu": " ".join([platform.machine(), *vector_units]),
-        "cores": os.cpu_count(),
-        "gpus": gpus,
-        "tensorflow": tf.__version__,
-    }
+    return {**machine.hardware(), "gpus": gpus, "tensorflow": tf.__version__}
 
 
 def _gpus() -> list[Any]:

@@ -24,6 +24,7 @@ COMMANDS = (
     "score",
     "tables",
     "quickstart",
+    "reproduce",
     "benchmark",
 )
 

@@ -103,7 +103,8 @@ def test_auto_chooses_by_flag_then_environment(monkeypatch):
 @pytest.mark.parametrize(("native", "policy"), [(True, "mixed_bfloat16"), (False, "float32")])
 def test_auto_precision_follows_the_cpu(monkeypatch, native, policy):
     monkeypatch.setattr(devices, "_gpus", list)
-    monkeypatch.setattr(devices, "__cpu_features__", {"AVX512BF16": native})
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    monkeypatch.setattr(devices.machine, "__cpu_features__", {"AVX512BF16": native})
     assert devices.dtype_policy("auto") == policy
 
 

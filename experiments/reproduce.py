@@ -1,0 +1,123 @@
+"""Makes the results behind the tables again. It skips the finished ones and resumes the rest.
+
+python -m experiments.reproduce [--rows=hcan,ims] [--results=runs/results]
+python -m experiments.tables --results=runs/results
+"""
+
+import dataclasses
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from common.corpora.keys import read_keys
+from common.corpora.records import Answers, System, gold_of
+from common.corpora.task import Task, TaskSettings, load_task
+from common.resources import load, store
+from common.scoring import breakdown
+from common.settings import Settings, setting
+from common.training.machine import hardware
+from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, runs
+from experiments.rows import ROWS, Row
+from experiments.tabulation import results
+
+Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, and the record
+
+
+@dataclasses.dataclass(frozen=True)
+class ReproduceSettings(Settings):
+    rows: tuple[str, ...] = setting(tuple(ROWS), "Which results to make.", choices=tuple(ROWS))
+    results: str = setting("runs/results", "Where the answers and records go.")
+    runs: str = setting("runs/reproduce", "Where the run folders go.")
+    test_configurations: int = setting(
+        1, "To record: how many configurations of a row have been scored on test.", at_least=1
+    )
+    dry_run: bool = setting(False, "Only say what would be run, and how long it would take.")
+
+
+def _baseline(name: str) -> Made:
+    from experiments.baselines.frequency import FrequentSense
+    from experiments.baselines.ims import Ims
+    from experiments.baselines.lesk import Lesk
+
+    task = load_task(TaskSettings(held_out=0))
+    data = dict(task.provenance)
+
+    def vectors() -> Any:
+        value, data["vectors"] = load.vectors("prepared", 300)
+        return value
+
+    makers: dict[str, Callable[[Task], System]] = {
+        "first_sense": lambda task: FrequentSense(task.inventory),
+        "mfs": lambda task: FrequentSense(task.inventory, task.train),
+        "lesk": lambda task: Lesk(task.inventory, task.train, vectors()),
+        "ims": lambda task: Ims(task.inventory, task.train),
+        "ims_emb": lambda task: Ims(task.inventory, task.train, vectors()),
+    }
+    started = time.monotonic()
+    system = makers[name](task)
+    answers = system.predict(task.test)
+    return answers, {
+        "command": f"python -m experiments.reproduce --rows={name}",
+        "settings": {k: v for k, v in vars(system).items() if isinstance(v, float)},
+        "data": data,
+        "commit": runs.commit(),
+        "hardware": hardware(),
+        "seconds": time.monotonic() - started,
+        "dev": {"f1_semeval2007": breakdown(gold_of(task.test), answers)["SE7"].f1},
+    }
+
+
+def _trained(row: Row, seed: int, home: Path) -> Made:
+    flags = [*row.flags, f"--seed={seed}"]
+    command = " ".join([f"python -m experiments.{row.command}", *flags, "--model_dir=D"])
+    module = hcan_train if row.command == "hcan_train" else fofe_pretrain
+    result = module.train([*flags, f"--model_dir={home}"])[0] or {}
+    from common.training.folder import ANSWERS, RunFolder
+
+    manifest, training = RunFolder(home).manifest(), result["training"]
+    record = {
+        "command": command,
+        **{key: manifest[key] for key in ("settings", "data")},
+        **{key: value for key, value in result.items() if key not in ("test", "training")},
+        **{key: training[key] for key in ("seconds", "step", "best_step")},
+    }
+    if module is fofe_pretrain:
+        built = fofe_knn.build([f"--model_dir={home}", *row.knn_flags])[0]
+        home = home / built["folder"]
+        record["command"] += " ".join(
+            [" && python -m experiments.fofe_knn --model_dir=D", *row.knn_flags]
+        )
+        record["settings"] |= built["settings"]
+        record["dev"] |= built["dev"]
+        record["seconds"] += built["seconds"]
+    return read_keys(home / ANSWERS), record
+
+
+def main(argv: Sequence[str]) -> None:
+    settings = cli.parse(argv, __doc__, ReproduceSettings).settings(ReproduceSettings)
+    folder = Path(settings.results).expanduser()
+    wanted = [(name, seed) for name in settings.rows for seed in ROWS[name].seeds]
+    left = [(name, seed) for name, seed in wanted if not results.is_finished(folder, name, seed)]
+    minutes = sum(ROWS[name].minutes for name, _ in left)
+    print(f"{len(left)} of {len(wanted)} runs are left: about {minutes:.0f} minutes on two cores.")
+    if left and not settings.dry_run:
+        store.evaluation_file("ALL")  # stops here if the evaluation sets are missing
+    for name, seed in left:
+        row = ROWS[name]
+        print(f"{results.stem(name, seed)}: about {row.minutes:g} min", flush=True)
+        if not settings.dry_run:
+            home = Path(settings.runs, results.stem(row.shares or name, seed)).expanduser()
+            answers, record = (
+                _baseline(name) if row.command == "baseline" else _trained(row, seed, home)
+            )
+            facts = {
+                "name": name,
+                "seed": seed,
+                "test_configurations": settings.test_configurations,
+            }
+            results.save(folder, name, seed, answers, facts | record)
+
+
+if __name__ == "__main__":
+    cli.run(main)

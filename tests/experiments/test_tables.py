@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from common.corpora.keys import read_keys
+from common.corpora.records import gold_of
+from common.corpora.task import TaskSettings, load_task
+from common.resources import load, store
+from common.scoring import breakdown, score
+from experiments import reproduce, tables
+from experiments.baselines.frequency import FrequentSense
+from experiments.baselines.ims import Ims, universal_tag
+from experiments.baselines.lesk import Lesk
+from experiments.rows import ROWS, Row
+from experiments.tabulation import quoted, render, results
+from experiments.tabulation.builders import Scoreboard, counts_table
+from experiments.tabulation.statistics import interval, paired_p_value
+
+
+def test_table_2_matches_the_paper(real_data):
+    real_data("semcor", "evaluation")
+    cells = [cell.split() for row in counts_table().rows[1:] for cell in row[1:]]
+    assert len(cells) == 24
+    assert all(f"({ours})" == theirs for ours, theirs in cells)
+
+
+def test_without_data_only_quoted_figures_show(capsys):
+    tables.main([])
+    assert "- (87002)" in capsys.readouterr().out
+
+
+def test_tables_agree_with_the_scorer_on_the_published_results(real_data):
+    real_data("semcor", "evaluation")
+    board, gold = (
+        Scoreboard(results.PUBLISHED),
+        read_keys(store.evaluation_file("ALL", "gold.key.txt")),
+    )
+    assert "first_sense" in board.results
+    for row, (_, name, _) in zip(board.systems().rows[1:], quoted.SYSTEMS, strict=True):
+        seeds = [
+            breakdown(gold, read_keys(path)) for path in results.PUBLISHED.glob(f"{name}.*key.gz")
+        ]
+        for cell, column in zip(row[1:], quoted.HCAN_COLUMNS, strict=False):
+            assert cell.split()[0] == (
+                f"{np.mean([s[column].f1 for s in seeds]):.1f}" if seeds else "-"
+            )
+    splits = {row[0]: row[1:] for row in board.splits().rows}
+    assert sum(map(int, splits["Instances"])) == 6798
+    assert splits["mfs"][:2] == ["100.0", "0.0"]
+
+
+def test_statistics_agree_with_scipy():
+    rng = np.random.default_rng(0)
+    ours = (rng.random(3000) < 0.7) * 100.0
+    theirs = np.where(rng.random(3000) < 0.1, (rng.random(3000) < 0.65) * 100.0, ours)
+    expected = stats.binomtest(int(ours.sum() / 100), 3000).proportion_ci()
+    assert interval(ours) == pytest.approx((100 * expected.low, 100 * expected.high), abs=0.15)
+    assert paired_p_value(ours, theirs) == pytest.approx(
+        stats.ttest_rel(ours, theirs).pvalue, abs=0.03
+    )
+    assert paired_p_value(ours, ours) == 1
+
+
+def test_names_stay_text():
+    table = render.Table("T", [["", "F1"], ["<b>a|b_c&\\d", "1"]], "")
+    assert r"| \<b\>a\|b_c\&\\d | 1 |" in render.markdown(table)
+    assert r"$<$b$>$a$|$b\_c\&\textbackslash{}d & 1 \\" in render.latex(table)
+
+
+def test_baselines_beat_the_first_sense_where_the_context_decides():
+    task, vectors = (
+        load_task(TaskSettings(train="sample", held_out=0)),
+        load.vectors("sample", 12).value,
+    )
+    sentences, known = task.test + task.all_dev, (task.inventory, task.train)
+
+    def f1(system):
+        result = score(gold_of(sentences), system.predict(sentences))
+        assert result.answered == result.instances
+        return result.f1
+
+    assert f1(FrequentSense(task.inventory)) == pytest.approx(100 * 13 / 23)
+    assert f1(Ims(*known)) > 60
+    assert min(f1(Lesk(*known, vectors)), f1(Ims(*known, vectors, vector_scale=1))) > 80
+
+
+def test_most_frequent_sense_follows_the_training_counts():
+    task = load_task(TaskSettings(train="sample", held_out=0))
+    rivers = [s for s in task.train if s.targets[0].senses == ("bank%1:17:01::",)]
+    assert FrequentSense(task.inventory, rivers).predict(task.test)["bank.n.test0"] == (
+        "bank%1:17:01::",
+    )
+
+
+def test_both_tag_sets_meet():
+    assert [*map(universal_tag, ["NNS", "NOUN", "MD", "", ".", "``"])] == [
+        "NOUN",
+        "NOUN",
+        "VERB",
+        ".",
+        ".",
+        ".",
+    ]
+
+
+def test_reproduce_records_a_row_and_then_skips_it(tmp_path, monkeypatch, capsys):
+    row = Row("fofe_pretrain", 7, ("--flagfile=fofe_sample",), (0, 1), ("--classifier=centroid",))
+    monkeypatch.setitem(ROWS, "fofe_knn", row)
+    monkeypatch.setenv("WSD_EVAL_DIR", str(tmp_path))
+    monkeypatch.setattr(store, "has_evaluation", lambda: False)
+    flags = ["--rows=fofe_knn", f"--results={tmp_path}/out", f"--runs={tmp_path}/runs"]
+    reproduce.main(flags)
+    assert capsys.readouterr().out.startswith("2 of 2 runs are left: about 14 minutes")
+    record = json.loads((tmp_path / "out/fofe_knn.seed1.json").read_text())
+    assert (record["settings"]["seed"], record["settings"]["classifier"]) == (1, "centroid")
+    assert len(read_keys(tmp_path / "out/fofe_knn.key.gz")) == 12
+    reproduce.main(flags)
+    assert capsys.readouterr().out.startswith("0 of 2 runs")
