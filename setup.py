@@ -26,6 +26,7 @@ setup(
         "msgpack>=1.1,<2",
         "nltk>=3.10,<4",
         "numpy>=2.4,<3",
+        "pillow>=13,<14",
         "platformdirs>=4,<6",
         "scikit-learn>=1.9,<2",
         "scipy>=1.17,<2",

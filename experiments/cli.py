@@ -76,6 +76,9 @@ def parse(
             given[name] = tuple(map(items[name], given[name]))
         except ValueError as error:
             raise WsdError(f"--{name}: {error}") from None
+    for field in (field for kind in kinds for field in dataclasses.fields(kind)):
+        if "choices" in field.metadata and isinstance(given.get(field.name), str):
+            given[field.name] = given[field.name].lower()
     arguments = Arguments(given, rest)
     for kind in kinds:
         arguments.settings(kind)
@@ -105,6 +108,8 @@ def _expanded(argv: Sequence[str], parents: tuple[Path, ...]) -> Iterator[tuple[
             lines = path.read_text(encoding="utf-8-sig").splitlines()
         lines = [re.sub(r"(^|\s)(#|//).*", "", line).strip() for line in lines]
         lines = [re.sub(r"^(--?\w+)(\s*=\s*|\s+)", r"\1=", line) for line in lines if line]
+        if not lines:
+            raise WsdError(f"{path}: holds no flags")
         yield from _expanded(lines, (*parents, path))
 
 

@@ -43,7 +43,7 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
         task = load_task(task_settings)
         identity = [
             *map(dataclasses.asdict, (settings, precision)),
-            [task_settings.held_out, task_settings.dev_modifiers],
+            [task_settings.inventory, task_settings.held_out, task_settings.dev_modifiers],
             {role: source["fingerprint"] for role, source in task.provenance.items()},
         ]
         name = f"{settings.classifier}-{fingerprint(identity)[:8]}"

@@ -6,6 +6,7 @@ Labelled data serves here only to measure development F1. Run experiments.fofe_k
 classifier and corpus flags given here become its defaults.
 """
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from common.training.devices import Cluster
     from fofe_wsd.job import FofeJob
 
+log = logging.getLogger("experiments.fofe_pretrain")
 MODEL_SETTINGS = (TaskSettings, FofeSettings, ClassifierSettings)
 SETTINGS = (FolderSettings, *MODEL_SETTINGS, TrainingSettings, DeviceSettings)
 
@@ -37,6 +39,8 @@ def prepared(
     protected = [*task.all_dev, *task.test]
     if store.has_evaluation() and task.test_name != "ALL":
         protected += load.corpus("ALL").value
+    elif not store.has_evaluation() and task_settings.train != "sample":
+        log.warning("The evaluation sets are missing, so the text is not filtered against them.")
     overlap = OverlapFilter(protected)
 
     cli.load_tensorflow()

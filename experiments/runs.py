@@ -48,12 +48,14 @@ def train_in_folder(
     cluster = devices.connect(device)
     folder = RunFolder(arguments.required("model_dir"), writable=cluster.is_chief)
     with claimed(folder):
-        folder.begin(model, [*settings, training, device], data)
+        run = (model, [*settings, training, device], data)
+        folder.check(*run)
         if folder.has(RESULT):
             print(f"{folder.path} is finished, and is left as it is.")
             return folder.read_json(RESULT, dev=dict)
         started_at = commit()
         job = make_job(cluster)
+        folder.record(*run)  # only now, so that mending a bad input doesn't count as a change
         progress = loop.train(job, training, cluster, folder)
         if not cluster.is_chief:
             return None

@@ -5,6 +5,7 @@ import numpy as np
 import tensorflow as tf
 
 from common.arrays import Arrays, pack_lines
+from common.corpora.records import targets_of
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors
 from common.lexicon.vocabulary import Vocabulary, encode, known_words
@@ -76,6 +77,13 @@ class FofeJob:
         outputs = [self._loss(batch) for batch in self._held_out]
         loss, count = (sum(float(output[name]) for output in outputs) for name in ("loss", "count"))
         task = self.task
-        train = encode(task.train, self.embedder.vocabulary, task.inventory)
+        sentences = task.train
+        if not self.classifier.center:  # then other words' instances change nothing
+            asked = {target.lemma for target in targets_of(task.all_dev)}
+            sentences = [
+                s._replace(targets=tuple(t for t in s.targets if t.lemma in asked))
+                for s in sentences
+            ]
+        train = encode(sentences, self.embedder.vocabulary, task.inventory)
         system = FofeSystem.fit(self.embedder, task.inventory, train, self.classifier)
         return {**task.dev_scores(system.predict(task.all_dev)), "loss": loss / count}

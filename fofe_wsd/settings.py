@@ -16,12 +16,14 @@ class FofeSettings(Settings):
     )
     max_tokens: int = setting(0, "Use only this much of the text; 0 for all.", at_least=0)
     vocabulary_size: int = setting(100_000, "The most frequent words to predict.", at_least=2)
-    embedding_size: int = setting(512, "Width of the word embeddings.", at_least=1)
+    embedding_size: int = setting(512, "Width of the word embeddings.", at_least=1, at_most=2**16)
     order: int = setting(3, "Consecutive codes taken on each side.", at_least=1, at_most=16)
     forgetting_factors: tuple[float, ...] = setting(
         (0.7,), "α. Each value gives its own codes.", at_least=0, at_most=1
     )
-    hidden_sizes: tuple[int, ...] = setting((4096,) * 3, "The ReLU layers.", at_least=1)
+    hidden_sizes: tuple[int, ...] = setting(
+        (4096,) * 3, "The ReLU layers.", at_least=1, at_most=2**16
+    )
 
     window: int = setting(
         48,
@@ -29,8 +31,12 @@ class FofeSettings(Settings):
         at_least=1,
         at_most=1000,
     )
-    batch_size: int = setting(2048, "Targets in a step, over all replicas.", at_least=1)
-    negatives: int = setting(1024, "Words that a step's sampled softmax draws.", at_least=1)
+    batch_size: int = setting(
+        2048, "Targets in a step, over all replicas.", at_least=1, at_most=2**20
+    )
+    negatives: int = setting(
+        1024, "Words that a step's sampled softmax draws.", at_least=1, at_most=2**16
+    )
 
     vectors: str = setting(
         "none",

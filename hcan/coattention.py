@@ -26,7 +26,8 @@ class CoAttention(keras.layers.Layer):
             this. The bias alone weighs the context where `gloss2context` is off.
         slope: how fast that bias starts out falling with the logarithm of the distance.
         near: whether the softmax of that bias also weighs the context words in equation 8.
-        init: U starts uniform within ± this.
+        init: U starts uniform within ± this,
+        identity: plus this on its diagonal, so that like words attend to each other at once.
     """
 
     def __init__(
@@ -38,25 +39,29 @@ class CoAttention(keras.layers.Layer):
         slope: float = 1.0,
         init: float = 0.1,
         near: bool = False,
+        identity: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.pooling, self.reach, self.slope, self.init = pooling, reach, slope, init
         self.gloss2context, self.context2gloss = gloss2context, context2gloss
-        self.near = near
+        self.near, self.identity = near, identity
         self.attends = gloss2context or context2gloss
 
     def build(self, context_shape: tuple[int | None, ...]) -> None:
         def falling(shape: tuple[int, ...], dtype: str) -> Any:
             return -self.slope * ops.log1p(ops.abs(ops.arange(shape[0], dtype=dtype) - self.reach))
 
+        def near_diagonal(shape: tuple[int, ...], dtype: str) -> Any:
+            uniform = keras.initializers.RandomUniform(-self.init, self.init)(shape, dtype)
+            return uniform + self.identity * ops.eye(shape[0], dtype=dtype)
+
         if self.attends:
-            uniform = keras.initializers.RandomUniform(-self.init, self.init)
-            self.similarity = self.add_weight((context_shape[-1],) * 2, uniform, name="similarity")
+            shape = (context_shape[-1],) * 2
+            self.similarity = self.add_weight(shape, near_diagonal, name="similarity")
         if self.reach:
-            shape = (2 * self.reach + 1,)
             self.distance_bias = self.add_weight(
-                shape, falling, autocast=False, name="distance_bias"
+                (2 * self.reach + 1,), falling, autocast=False, name="distance_bias"
             )
 
     def call(
@@ -83,7 +88,7 @@ class CoAttention(keras.layers.Layer):
         if self.reach:
             # One-hot rather than a look-up, so that the gradient is dense.
             places = ops.one_hot(distances + self.reach, 2 * self.reach + 1, dtype="float32")
-            bias += ops.sum(places * self.distance_bias, -1)[:, :, None]
+            bias = bias + ops.sum(places * self.distance_bias, -1)[:, :, None]
         similarity = self._similarity(context, gloss, training) if self.attends else None
         each_pair = ops.ones_like(n * m)
 
@@ -102,8 +107,12 @@ class CoAttention(keras.layers.Layer):
             gloss_weights = gloss_mask / m * each_pair
 
         if self.pooling == "sum":
-            context_weights *= (1 if self.gloss2context else n) * (m if self.attends else 1)
-            gloss_weights *= (1 if self.context2gloss else m) * (n if self.attends else 1)
+            context_weights = (
+                context_weights * (1 if self.gloss2context else n) * (m if self.attends else 1)
+            )
+            gloss_weights = (
+                gloss_weights * (1 if self.context2gloss else m) * (n if self.attends else 1)
+            )
         by_gloss = ops.transpose(ops.cast(gloss_weights, gloss.dtype), (0, 2, 1, 3))
         return {
             "context": ops.matmul(ops.cast(context_weights, context.dtype), context),
@@ -129,5 +138,14 @@ class CoAttention(keras.layers.Layer):
         return ops.reshape(ops.cast(product, "float32"), (groups, contexts, n, senses, m))
 
     def get_config(self) -> dict[str, Any]:
-        names = ("pooling", "gloss2context", "context2gloss", "reach", "slope", "init", "near")
+        names = (
+            "pooling",
+            "gloss2context",
+            "context2gloss",
+            "reach",
+            "slope",
+            "init",
+            "near",
+            "identity",
+        )
         return super().get_config() | {name: getattr(self, name) for name in names}

@@ -64,7 +64,7 @@ class Hcan(keras.Model):
             )
         self.output_dropout = KeyedDropout(settings.output_dropout, seed=3, dtype="float32")
         self.sense_output = SenseOutput(
-            senses, words, settings.rank_bias, settings.output_init, name="output", **policy
+            senses, words, settings.output_init, name="output", **policy
         )
 
     def _coattention(self, level: str) -> CoAttention:
@@ -76,6 +76,7 @@ class Hcan(keras.Model):
             context2gloss=attends and ablation != "no_context2gloss",
             reach=settings.context_words * settings.distance_bias,
             near=settings.near_words_attend,
+            identity=settings.word_identity * (level == "word"),
             slope=_SLOPES[level],
             init=settings.similarity_init,
             name=f"{level}_attention",
@@ -134,27 +135,34 @@ class Hcan(keras.Model):
         is_sense = ops.cast(batch["in_gloss"][:, None, :, 0], "float32")  # [G, 1, N]
         share = is_sense / ops.maximum(ops.sum(is_sense, -1, keepdims=True), 1)
         similarities, contexts = [], []
-        for pair in self.attend(batch, training).values():
+        for level, pair in self.attend(batch, training).items():
             c, g = (ops.cast(pair[side], "float32") for side in ("context", "gloss"))
-            similarities.append(ops.sum(c * g, -1))  # equations 10 and 13
+            scale = self.settings.word_scale if level == "word" else 1
+            similarities.append(scale * ops.sum(c * g, -1))  # equations 10 and 13
             contexts.append(ops.sum(c * share[..., None], 2))  # equations 11 and 14
         similarity, context = similarities[-1], contexts[-1]
         if len(contexts) == 2:
             alpha = ops.sigmoid(self.balance)
             similarity = alpha * similarities[0] + (1 - alpha) * similarity  # equation 19
-            context += ops.cast(self.transfer(contexts[0]), "float32")  # equation 20
+            context = context + ops.cast(self.transfer(contexts[0]), "float32")  # equation 20
         if training:  # with the key of each context's first token
             keys = ops.take(batch["noise"], batch["context_slots"][..., 0])
             context = self.output_dropout(context, keys)
         scores = self.sense_output(similarity, context, batch["sense_rows"], batch["word_rows"])
-        scores += MASKED * (1 - is_sense)
+        # A fixed Zipf prior. WordNet's order was counted on SemCor, so a learned one is too steep.
+        prior = self.settings.rank_bias + self.settings.prediction_rank_bias * (not training)
+        ranks = ops.cumsum(is_sense, -1)
+        scores = scores - prior * ops.log(ops.maximum(ranks, 1)) + MASKED * (1 - is_sense)
         if "gold" not in batch:
             return {"scores": scores}
 
         # Equation 23. Where an instance has several gold senses, their probabilities add.
         gold = ops.cast(batch["gold"], "float32")
         real = ops.max(gold, -1)
-        losses = ops.logsumexp(scores, -1) - ops.logsumexp(scores + MASKED * (1 - gold), -1)
+        total = ops.logsumexp(scores, -1)
+        losses = total - ops.logsumexp(scores + MASKED * (1 - gold), -1)
+        if training and self.settings.label_smoothing:
+            losses = losses + self.settings.label_smoothing * (total - ops.sum(scores * share, -1))
         return {"scores": scores, "loss": ops.sum(losses * real), "count": ops.sum(real)}
 
     def get_config(self) -> dict[str, Any]:

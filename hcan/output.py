@@ -13,16 +13,11 @@ class SenseOutput(keras.layers.Layer):
 
     A row of `senses` holds one sense's row of W and its b; `words` holds the logit of λ. Row 0
     stands for padding and for unseen words, whose ν is zero and whose λ is one half.
-
-    `rank_bias` weighs a Zipf prior on the inventory's sense order. It is not learned, because that
-    order was counted on SemCor and so looks more reliable in training than it is.
     """
 
-    def __init__(
-        self, senses: int, words: int, rank_bias: float = 0.0, init: float = 0.1, **kwargs: Any
-    ) -> None:
+    def __init__(self, senses: int, words: int, init: float = 0.1, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
-        self.senses, self.words, self.rank_bias, self.init = senses, words, rank_bias, init
+        self.senses, self.words, self.init = senses, words, init
 
     def build(self, similarity_shape: Any, context_shape: Any) -> None:
         def table(rows: int, width: int, name: str) -> RowTable:
@@ -41,9 +36,8 @@ class SenseOutput(keras.layers.Layer):
         weights = ops.transpose(self.projections(sense_rows), (0, 2, 1))
         learned = ops.matmul(context, weights) * seen  # ν, equations 16, 18 and 22
         mixture = ops.sigmoid(self.mixtures(word_rows)[:, None] * seen)  # λ
-        ranks = ops.cast(ops.arange(ops.shape(sense_rows)[1]), "float32")
-        return mixture * similarity + (1 - mixture) * learned - self.rank_bias * ops.log1p(ranks)
+        return mixture * similarity + (1 - mixture) * learned
 
     def get_config(self) -> dict[str, Any]:
-        names = ("senses", "words", "rank_bias", "init")
+        names = ("senses", "words", "init")
         return super().get_config() | {name: getattr(self, name) for name in names}

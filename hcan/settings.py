@@ -29,9 +29,11 @@ class HcanSettings(Settings):
     vocabulary_size: int = setting(
         100_000, "Frequent words kept, beside those of the corpus and the inventory.", at_least=0
     )
-    lstm_size: int = setting(256, "Units in each direction.", at_least=1)
+    lstm_size: int = setting(256, "Units in each direction.", at_least=1, at_most=8192)
     dropout: float = setting(0.5, "Drop rate on the LSTM's outputs.", at_least=0, below=1)
-    batch_size: int = setting(32, "Instances in a step, over all replicas.", at_least=1)
+    batch_size: int = setting(
+        32, "Instances in a step, over all replicas.", at_least=1, at_most=2**16
+    )
     context_words: int = setting(30, "Tokens on each side of the target.", at_least=1, at_most=200)
     gloss_words: int = setting(32, "Tokens kept of a definition.", at_least=1, at_most=200)
 
@@ -41,6 +43,14 @@ class HcanSettings(Settings):
     )
     rank_bias: float = setting(
         0.0, "Lowers a sense's score by this times the logarithm of its rank.", at_least=0
+    )
+    prediction_rank_bias: float = setting(0.0, "Adds to --rank_bias outside training.", at_least=0)
+    word_scale: float = setting(1.0, "Multiplies the word-level score of equation 10.", above=0)
+    word_identity: float = setting(
+        0.0, "The word level's U starts with this added to its diagonal."
+    )
+    label_smoothing: float = setting(
+        0.0, "Weight of a further loss that takes every candidate as right.", at_least=0, below=1
     )
     similarity_init: float = setting(0.1, "U starts uniform within ± this.", at_least=0)
     output_init: float = setting(0.1, "Each word's W, b and λ start within ± this.", at_least=0)
@@ -65,9 +75,8 @@ class HcanSettings(Settings):
         super().__post_init__()
         if self.instances_per_lemma > self.batch_size:
             raise WsdError(f"--instances_per_lemma: must be at most --batch_size={self.batch_size}")
-        if self.ablation in {f"no_{level}_attention" for level in ("word", "sentence")} - {
-            f"no_{level}_attention" for level in self.levels
-        }:
+        level = self.ablation.removeprefix("no_").removesuffix("_attention")
+        if level in ("word", "sentence") and level not in self.levels:
             raise WsdError(f"--ablation={self.ablation}: --model={self.model} has no such level")
 
     @property

@@ -6,6 +6,8 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from common.corpora.labels import SEMCOR_TOLERANCE, require_labels, resolve_labels
 from common.corpora.readers import is_semcor
 from common.corpora.records import Answers, Sentence, gold_of, key_pos, targets_of
@@ -16,6 +18,7 @@ from common.scoring import DEVELOPMENT_SET, score
 from common.settings import Settings, setting
 
 log = logging.getLogger(__name__)
+MAX_SENSES = 1000  # of one word; WordNet has 59
 HELD_OUT = "held-out"
 _TEST_SHARE = 0.1  # of the training documents, where there is no test set
 
@@ -34,6 +37,11 @@ class TaskSettings(Settings):
         "auto",
         "Test corpus, or none. auto is ALL where that fits, else a tenth of the training data.",
         path=True,
+    )
+    inventory: str = setting(
+        "auto",
+        "auto is WordNet 3.0 if the labels look like its keys; labels makes one from them.",
+        choices=("auto", "labels"),
     )
     held_out: float = setting(
         0.03, "Share of the training documents moved to development.", at_least=0, at_most=0.5
@@ -67,7 +75,8 @@ def load_task(settings: TaskSettings) -> Task:
     require_labels(train, settings.train)
     provenance = {"train": source}
     inventory = None
-    if any(key_pos(target.senses[0]) for sentence in train for target in sentence.targets):
+    keyed = any(key_pos(target.senses[0]) for sentence in train for target in sentence.targets)
+    if keyed and settings.inventory == "auto":
         name = "sample" if settings.train == "sample" else "wordnet"
         inventory, provenance["inventory"] = load.inventory(name)
         train = _resolved(train, inventory, settings.train)
@@ -100,6 +109,8 @@ def load_task(settings: TaskSettings) -> Task:
     if not dev:
         raise WsdError(f"{settings.train}: no development data; give --dev or raise --held_out")
     inventory = inventory or Inventory.from_labels(targets_of(train))
+    if (most := np.diff(inventory.word_starts).max()) > MAX_SENSES:
+        raise WsdError(f"{settings.train}: a word has {most} senses; the limit is {MAX_SENSES}")
     return Task(inventory, train, dev, parts["test"], Path(names["test"]).name, provenance)
 
 

@@ -12,6 +12,7 @@ from common.lexicon.vectors import WordVectors
 from common.text.tokens import tokenize
 
 PADDING, UNKNOWN = 0, 1
+MAX_PIECES = 32  # tokens kept of one multiword expression
 RESERVED = ("<pad>", "<unk>")
 
 
@@ -73,12 +74,17 @@ def known_words(
     return vectors.words[:frequent] + [word for word in vectors.words[frequent:] if word in tokens]
 
 
+def pieces_of(word: str) -> list[str]:
+    """The tokens of one item of `Sentence.words`; always at least one."""
+    return tokenize(word)[:MAX_PIECES] or [word]
+
+
 def encode(
     sentences: Sequence[Sentence], vocabulary: Vocabulary, inventory: Inventory
 ) -> Instances:
     sentences = [sentence for sentence in sentences if sentence.targets]
     words = [word for sentence in sentences for word in sentence.words]
-    pieces = {word: vocabulary.ids(tokenize(word)) or [UNKNOWN] for word in set(words)}
+    pieces = {word: vocabulary.ids(pieces_of(word)) for word in set(words)}
     encoded = [pieces[word] for word in words]
     edges = np.cumsum([0, *map(len, encoded)])
 

@@ -71,7 +71,7 @@ class PackedBiLstm(keras.layers.Layer):
             for gates, mask in list(zip(projections, masks, strict=True))[::way]:
                 if states:
                     state, memory = (_resized(x, mask, way) for x in (states[-1], memory))
-                    gates += ops.matmul(state, recurrent)
+                    gates = gates + ops.matmul(state, recurrent)
                 else:
                     memory = ops.zeros((ops.shape(mask)[0], self.units), "float32")
                 state, memory = _cell(ops.cast(gates, "float32"), memory, mask)

@@ -22,6 +22,7 @@ WEIGHTS = "weights.npz"
 RESULT = "result.json"
 ANSWERS = "answers.key.gz"
 CHECKPOINTS = "checkpoints"
+_WRITE_BYTES = 1 << 26  # GFile copies what it is given
 gfile = tf.io.gfile
 
 
@@ -58,7 +59,7 @@ class RunFolder:
     def read_arrays(self, name: str) -> Arrays:
         return load_arrays(self.read(name), self.file(name))
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes | memoryview) -> None:
         if not self.writable:
             return
         path = self.file(name)
@@ -67,7 +68,8 @@ class RunFolder:
             gfile.makedirs(os.path.dirname(path))
             try:
                 with gfile.GFile(draft, "wb") as file:
-                    file.write(content)
+                    for start in range(0, len(content), _WRITE_BYTES):
+                        file.write(bytes(content[start : start + _WRITE_BYTES]))
                 gfile.rename(draft, path, overwrite=True)
             finally:
                 if gfile.exists(draft):
@@ -79,7 +81,7 @@ class RunFolder:
     def write_arrays(self, name: str, arrays: Arrays) -> None:
         buffer = io.BytesIO()
         save_arrays(arrays, buffer)
-        self.write(name, buffer.getvalue())
+        self.write(name, buffer.getbuffer())
 
     def manifest(self, model: str | None = None) -> dict[str, Any]:
         """The run's "model", "settings" and "data", after checking that we can read them."""
@@ -94,19 +96,25 @@ class RunFolder:
             raise WsdError(f"{self.path}: holds a {manifest['model']} run, not {model}")
         return manifest
 
-    def begin(self, model: str, settings: Sequence[Settings], data: Mapping[str, Any]) -> None:
-        """Records a new run, or checks that the one already here is the same.
+    def record(self, model: str, settings: Sequence[Settings], data: Mapping[str, Any]) -> None:
+        """Writes the manifest of a new run."""
+        if not self.has(MANIFEST):
+            head = {"format_version": FORMAT_VERSION, "model": model}
+            self.write_json(
+                MANIFEST, head | {"settings": self.stored_values(settings), "data": data}
+            )
+
+    def check(self, model: str, settings: Sequence[Settings], data: Mapping[str, Any]) -> None:
+        """Refuses a folder that holds anything but this run.
 
         Settings that name files are compared through the fingerprints in `data`, so files may move.
         """
-        values = self.stored_values(settings)
         if not self.has(MANIFEST):
             for name in (VOCABULARY, INVENTORY, WEIGHTS, RESULT, ANSWERS, CHECKPOINTS):
                 if self.writable and self.has(name):
                     raise WsdError(f"{self.path}: holds {name} but no {MANIFEST}; use a new folder")
-            manifest = {"format_version": FORMAT_VERSION, "model": model}
-            self.write_json(MANIFEST, {**manifest, "settings": values, "data": data})
             return
+        values = self.stored_values(settings)
         old = self.manifest(model)
         changes = []
         for field in (field for group in settings for field in dataclasses.fields(group)):

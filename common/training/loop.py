@@ -168,11 +168,13 @@ class _Loop:
         progress, monitor = self.progress, self.settings.monitor
         self._require_finite()
         figures = self.job.evaluate()
-        figures[monitor] = self._chiefs(figures[monitor])
         summaries.write("dev", figures, progress.step)
-        sign = 1 if monitor == "f1" else -1
+        improved = True
+        if monitor != "none":
+            figures[monitor], sign = self._chiefs(figures[monitor]), 1 if monitor == "f1" else -1
+            improved = not progress.best or sign * figures[monitor] > sign * progress.best[monitor]
         progress.stale += 1
-        if not progress.best or sign * figures[monitor] > sign * progress.best[monitor]:
+        if improved:
             progress.best, progress.best_step, progress.stale = figures, progress.step, 0
             self.folder.write_arrays(WEIGHTS, weight_arrays(self.job.kept_weights))
         progress.finished = progress.step == self.total or progress.stale >= self.settings.patience

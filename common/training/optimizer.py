@@ -5,6 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from common.training.settings import TrainingSettings
+
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -16,30 +18,31 @@ class RowAdam:
     replica calls `apply` with the same gradients and updates its own copy.
     """
 
-    def __init__(
-        self, variables: Sequence[tf.Variable], rate: float, row_rate: float, row_updates: bool
-    ) -> None:
+    def __init__(self, variables: Sequence[tf.Variable], settings: TrainingSettings) -> None:
         self.variables = list(variables)
         self.moments = [
             [tf.Variable(tf.zeros(v.shape), trainable=False) for _ in range(2)] for v in variables
         ]
-        self._rate, self._row_rate, self._row_updates = rate, row_rate, row_updates
+        self._settings = settings
 
     def apply(self, gradients: Sequence[Any], step: tf.Tensor, scale: tf.Tensor) -> None:
         """`step` counts from 1, and `scale` multiplies both learning rates."""
+        settings = self._settings
         scale *= tf.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
         for variable, (mean, square), gradient in zip(
             self.variables, self.moments, gradients, strict=True
         ):
-            sparse = isinstance(gradient, tf.IndexedSlices)
-            rate = scale * (self._row_rate if sparse else self._rate)
-            if sparse and self._row_updates:
-                _update_rows(variable, mean, square, gradient, rate)
-            elif gradient is not None:
-                _update_all(variable, mean, square, tf.convert_to_tensor(gradient), rate)
+            rate, epsilon, update = settings.learning_rate, EPSILON, _update_all
+            if isinstance(gradient, tf.IndexedSlices):
+                rate, epsilon = settings.row_learning_rate, settings.row_epsilon
+                update = _update_rows if settings.row_updates else _update_all
+            if gradient is not None:
+                update(variable, mean, square, gradient, scale * rate, epsilon)
 
 
-def _update_all(variable: Any, mean: Any, square: Any, gradient: Any, rate: Any) -> None:
+def _update_all(
+    variable: Any, mean: Any, square: Any, gradient: Any, rate: Any, epsilon: float
+) -> None:
     tf.raw_ops.ResourceApplyAdam(
         var=variable.handle,
         m=mean.handle,
@@ -49,16 +52,18 @@ def _update_all(variable: Any, mean: Any, square: Any, gradient: Any, rate: Any)
         lr=rate,
         beta1=BETA_1,
         beta2=BETA_2,
-        epsilon=EPSILON,
-        grad=gradient,
+        epsilon=epsilon,
+        grad=tf.convert_to_tensor(gradient),
     )
 
 
-def _update_rows(variable: Any, mean: Any, square: Any, slices: Any, rate: Any) -> None:
-    rows, places = tf.unique(slices.indices)
-    gradient = tf.math.unsorted_segment_sum(slices.values, places, tf.size(rows))
-    new_mean = BETA_1 * tf.gather(mean, rows) + (1 - BETA_1) * gradient
-    new_square = BETA_2 * tf.gather(square, rows) + (1 - BETA_2) * tf.square(gradient)
-    new = tf.gather(variable, rows) - rate * new_mean / (tf.sqrt(new_square) + EPSILON)
+def _update_rows(
+    variable: Any, mean: Any, square: Any, gradient: Any, rate: Any, epsilon: float
+) -> None:
+    rows, places = tf.unique(gradient.indices)
+    summed = tf.math.unsorted_segment_sum(gradient.values, places, tf.size(rows))
+    new_mean = BETA_1 * tf.gather(mean, rows) + (1 - BETA_1) * summed
+    new_square = BETA_2 * tf.gather(square, rows) + (1 - BETA_2) * tf.square(summed)
+    new = tf.gather(variable, rows) - rate * new_mean / (tf.sqrt(new_square) + epsilon)
     for table, values in ((mean, new_mean), (square, new_square), (variable, new)):
         tf.raw_ops.ResourceScatterUpdate(resource=table.handle, indices=rows, updates=values)

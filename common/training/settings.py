@@ -16,6 +16,9 @@ class TrainingSettings(Settings):
     row_learning_rate: float = setting(
         0.001, "Adam's learning rate for tables with a row for each word or sense.", above=0
     )
+    row_epsilon: float = setting(
+        1e-8, "Adam's ε for those tables; a larger one spares rows with tiny gradients.", above=0
+    )
     schedule: str = setting(
         "constant",
         "linear lowers the rates to zero by the last step.",
@@ -25,7 +28,9 @@ class TrainingSettings(Settings):
     row_updates: bool = setting(True, "Update only the table rows that a step has read.")
     eval_steps: int = setting(0, "Steps between evaluations; 0 for once an epoch.", at_least=0)
     monitor: str = setting(
-        "f1", "The development figure that picks the best model.", choices=("f1", "loss")
+        "f1",
+        "The development figure that picks the best model; none keeps the latest.",
+        choices=("f1", "loss", "none"),
     )
     patience: int = setting(5, "Evaluations without a gain before training stops.", at_least=1)
     checkpoint_seconds: float = setting(
@@ -52,7 +57,11 @@ class DeviceSettings(PrecisionSettings):
     )
     tpu: str = setting("", "A TPU's name or address; local on a TPU VM.", free=True)
     logical_cpus: int = setting(
-        1, "Splits the CPU into devices, to try mirrored without GPUs.", at_least=1, free=True
+        1,
+        "Splits the CPU into devices, to try mirrored without GPUs.",
+        at_least=1,
+        at_most=64,
+        free=True,
     )
     xla: bool = setting(
         False, "Compile whole steps with XLA, on static shapes. Always so on a TPU.", free=True

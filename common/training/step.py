@@ -25,12 +25,7 @@ class TrainingStep:
     ) -> None:
         self._model, self._batch_size, self._cluster = model, batch_size, cluster
         with cluster.strategy.scope():
-            self.optimizer = RowAdam(
-                [variable.value for variable in model.trainable_variables],
-                settings.learning_rate,
-                settings.row_learning_rate,
-                settings.row_updates,
-            )
+            self.optimizer = RowAdam([v.value for v in model.trainable_variables], settings)
         self._gradients: Any = self._replica_gradients
         self._apply: Any = self.optimizer.apply
         if cluster.xla:

@@ -37,7 +37,8 @@ class PlainHcan(keras.Model):
         self.transfer = layers.Dense(widths[1], "tanh")
         self.projections = layers.Embedding(senses, widths[1] + 1)
         self.mixtures = layers.Embedding(words, 1)
-        self.rank_bias = settings.rank_bias
+        self.rank_bias = settings.rank_bias + settings.prediction_rank_bias
+        self.word_scale = settings.word_scale
         self.output_dropout = layers.Dropout(settings.output_dropout)
         self.balance = self.add_weight((), "zeros")
 
@@ -75,7 +76,10 @@ class PlainHcan(keras.Model):
         own = self.projections(batch["sense_rows"])
         merged = self.output_dropout(self.transfer(contexts[0]) + contexts[1], training=training)
         nu = ops.einsum("bsd,bd->bs", own[..., :-1], merged) + own[..., -1]
-        scores = weight * (alpha * betas[0] + (1 - alpha) * betas[1]) + (1 - weight) * nu
+        scores = (
+            weight * (alpha * self.word_scale * betas[0] + (1 - alpha) * betas[1])
+            + (1 - weight) * nu
+        )
         scores -= self.rank_bias * ops.log1p(ops.cast(ops.arange(senses), "float32"))
         scores -= 1e9 * (1 - is_sense)
         right = ops.where(batch["gold"][:, 0], scores, -1e9)

@@ -54,7 +54,8 @@ class TorchHcan(nn.Module):
             torch.zeros(senses, widths[1] + 1), freeze=False, sparse=True
         )
         self.mixtures = nn.Embedding(words, 1, sparse=True)
-        self.rank_bias = settings.rank_bias
+        self.rank_bias = settings.rank_bias + settings.prediction_rank_bias
+        self.word_scale = settings.word_scale
         self.output_dropout = nn.Dropout(settings.output_dropout)
         self.balance = nn.Parameter(torch.zeros(()))
 
@@ -107,7 +108,10 @@ class TorchHcan(nn.Module):
         own = self.projections(batch["sense_rows"]).transpose(1, 2)
         merged = self.output_dropout(self.transfer(contexts[0]).tanh() + contexts[1])
         nu = merged @ own[:, :-1] + own[:, -1:]
-        scores = weight * (alpha * betas[0] + (1 - alpha) * betas[1]) + (1 - weight) * nu
+        scores = (
+            weight * (alpha * self.word_scale * betas[0] + (1 - alpha) * betas[1])
+            + (1 - weight) * nu
+        )
         scores = scores - self.rank_bias * torch.arange(is_sense.shape[1]).log1p()
         return scores.masked_fill(~is_sense[:, None], -1e9)
 

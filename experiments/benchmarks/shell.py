@@ -25,6 +25,7 @@ COMMANDS = (
     "tables",
     "quickstart",
     "reproduce",
+    "visualize",
     "benchmark",
 )
 

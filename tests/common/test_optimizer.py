@@ -4,6 +4,7 @@ import pytest
 import tensorflow as tf
 
 from common.training.optimizer import EPSILON, RowAdam
+from common.training.settings import TrainingSettings
 
 
 def steps(row_updates, id_lists):
@@ -11,7 +12,7 @@ def steps(row_updates, id_lists):
     rng = np.random.default_rng(0)
     start = rng.normal(size=(6, 3)).astype(np.float32)
     ours, theirs = tf.Variable(start), tf.Variable(start)
-    optimizer = RowAdam([ours], 0.5, 0.1, row_updates)
+    optimizer = RowAdam([ours], TrainingSettings(row_learning_rate=0.1, row_updates=row_updates))
     stock = keras.optimizers.Adam(0.1, epsilon=EPSILON)
     for step, ids in enumerate(id_lists, 1):
         values = tf.constant(rng.normal(size=(len(ids), 3)), tf.float32)

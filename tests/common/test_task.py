@@ -35,6 +35,14 @@ def test_test_sentences_leave_the_training_set(tmp_path):
         load_task(TaskSettings(train=test, test=train))
 
 
+def test_keys_of_another_wordnet_can_be_plain_labels(tmp_path):
+    train = lexical_sample(tmp_path / "a.xml", 40, lambda i: f"line%1:99:0{i % 2}::")
+    task = load_task(TaskSettings(train=train, inventory="labels"))
+    assert sorted(task.inventory.candidates("line", "n")) == ["line%1:99:00::", "line%1:99:01::"]
+    with pytest.raises(WsdError, match="the limit is 1000"):
+        load_task(TaskSettings(train=lexical_sample(tmp_path / "b.xml", 1500, str)))
+
+
 def test_modifiers_move_to_development():
     whole = load_task(TaskSettings(train="sample", held_out=0))
     task = load_task(TaskSettings(train="sample", held_out=0, dev_modifiers=2))

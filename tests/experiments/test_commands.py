@@ -112,6 +112,15 @@ def test_impossible_flags_stop_before_anything_is_written(tmp_path, flag, cause)
     assert not (tmp_path / "run").exists()
 
 
+def test_a_mended_input_may_use_the_same_folder(fofe, tmp_path):
+    text = tmp_path / "text.txt"
+    text.write_bytes(b"caf\xe9")
+    with pytest.raises(WsdError, match="not UTF-8"):
+        fofe.train(tmp_path / "run", f"--text={text}")
+    text.write_text("The bank by the café . " * 30, encoding="utf-8")
+    assert fofe.train(tmp_path / "run", f"--text={text}")["tokens"] == 180
+
+
 def test_missing_and_damaged_run_folders(trainer, tmp_path):
     with pytest.raises(WsdError, match="no such folder"):
         predict.load_system(str(tmp_path / "absent"))

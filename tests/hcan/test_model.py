@@ -30,6 +30,9 @@ DEPARTED = dataclasses.replace(
     rank_bias=0.7,
     near_words_attend=True,
     center_vectors=True,
+    prediction_rank_bias=0.4,
+    word_scale=3,
+    label_smoothing=0.1,
     instances_per_lemma=4,
     sense_buckets=True,
 )
@@ -86,7 +89,7 @@ def coattention(context, gloss, distances, level, settings, w):
     return pool(context @ a_c, axis=1), pool(gloss @ a_g, axis=1)  # 4, 5, 7, 8
 
 
-def plain_scores(job, sentence):
+def plain_scores(job, sentence, training=False):
     settings, w, inventory = job.settings, weight_arrays(job.model.variables), job.task.inventory
     [target] = sentence.targets
     reach = settings.context_words
@@ -109,6 +112,7 @@ def plain_scores(job, sentence):
             for g in glosses
         ]
         beta[level] = np.array([c @ g for c, g in pairs])  # 10, 13
+        beta[level] *= settings.word_scale if level == "word" else 1
         c_hat[level] = np.mean([c for c, _ in pairs], axis=0)  # 11, 14
     mu, context = beta[level], c_hat[level]
     if settings.model == "hcan":
@@ -119,7 +123,9 @@ def plain_scores(job, sentence):
     own = w["projections.table"][job.system.features.sense_rows[list(senses)]]
     nu = own[:, :-1] @ context + own[:, -1] if row else 0  # 22
     weight = expit(w["mixtures.table"][row]) if row else 0.5
-    prior = -settings.rank_bias * np.log(np.arange(1, len(senses) + 1))
+    prior = -(settings.rank_bias + settings.prediction_rank_bias * (not training)) * np.log(
+        np.arange(1, len(senses) + 1)
+    )
     return weight * mu + (1 - weight) * nu + prior
 
 
@@ -164,9 +170,9 @@ def test_an_epochs_loss_is_equation_23(settings, xla):
         [target] = sentence.targets
         keys = job.task.inventory.candidates(target.lemma, target.pos)
         if len(keys) > 1:
-            losses.append(
-                -np.log(softmax(plain_scores(job, sentence))[keys.index(target.senses[0])])
-            )
+            surprises = -np.log(softmax(plain_scores(job, sentence, training=True)))
+            smoothing = settings.label_smoothing * surprises.mean()
+            losses.append(surprises[keys.index(target.senses[0])] + smoothing)
     assert sum(float(output["count"]) for output in outputs) == len(losses)
     assert sum(float(output["loss"]) for output in outputs) == pytest.approx(sum(losses), rel=1e-4)
 
