@@ -1,6 +1,5 @@
 """Named arrays in one .npz file, with lists of strings among them. Nothing is pickled."""
 
-import io
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,10 +24,10 @@ def save_arrays(arrays: Arrays, file: Path | IO[bytes]) -> None:
     np.savez(file, allow_pickle=False, **arrays)
 
 
-def load_arrays(file: Path | bytes, name: object) -> Arrays:
+def load_arrays(file: Path | IO[bytes], name: object) -> Arrays:
     """`name` stands for the file in errors. The zip format's checksums catch damage."""
     with (
         reading(name, ValueError, zipfile.BadZipFile),
-        io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream,
+        file.open("rb") if isinstance(file, Path) else file as stream,
     ):
         return dict(np.lib.npyio.NpzFile(stream))

@@ -10,7 +10,7 @@ from common.arrays import Arrays, unpack_lines
 from common.lexicon.vocabulary import Instances, Vocabulary
 from common.training.devices import dtype_policy
 from common.training.folder import VOCABULARY, WEIGHTS, RunFolder
-from common.training.step import batch_spec
+from common.training.step import traced
 from common.training.weights import assign_weights
 from fofe_wsd.model import ContextEncoder
 from fofe_wsd.settings import FofeSettings
@@ -50,11 +50,7 @@ class Embedder:
         done = 0
         for batch in _batches(instances, chosen, self.settings.window):
             if self._function is None:
-                self._function = tf.function(
-                    lambda batch: tf.cast(self.encoder(batch), tf.float32),
-                    input_signature=[batch_spec(batch)],
-                    autograph=False,
-                )
+                self._function = traced(lambda b: tf.cast(self.encoder(b), tf.float32), batch)
             part = self._function(batch).numpy()
             embeddings[done : done + len(part)] = part
             done += len(part)

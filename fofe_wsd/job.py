@@ -2,7 +2,6 @@
 
 import keras
 import numpy as np
-import tensorflow as tf
 
 from common.arrays import Arrays, pack_lines
 from common.corpora.records import targets_of
@@ -12,7 +11,7 @@ from common.lexicon.vocabulary import Vocabulary, encode, known_words
 from common.text.stream import TokenStream
 from common.training.devices import Cluster
 from common.training.folder import VOCABULARY
-from common.training.step import batch_spec
+from common.training.step import traced
 from fofe_wsd.batches import TextBatches, frequent_words
 from fofe_wsd.embedder import Embedder
 from fofe_wsd.model import PseudoLanguageModel
@@ -62,10 +61,7 @@ class FofeJob:
                 )
         self.kept_weights = self.embedder.encoder.trainable_variables
         self._held_out = self.batches.held_out()
-        signature = [batch_spec(self._held_out[0])]
-        self._loss = tf.function(
-            lambda b: self.model(b), input_signature=signature, autograph=False
-        )
+        self._loss = traced(lambda batch: self.model(batch), self._held_out[0])
 
     def fixed_files(self) -> dict[str, Arrays]:
         return {VOCABULARY: {"words": pack_lines(self.embedder.vocabulary.words), **self._frozen}}

@@ -1,6 +1,9 @@
 """A trained CAN or HCAN, as something that answers instances and lives in a run folder."""
 
+import collections
+import itertools
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +15,7 @@ from common.lexicon.inventory import Inventory
 from common.lexicon.vocabulary import PADDING, Instances, Vocabulary, encode
 from common.training.devices import dtype_policy
 from common.training.folder import INVENTORY, VOCABULARY, WEIGHTS, RunFolder
-from common.training.step import batch_spec
+from common.training.step import traced
 from common.training.weights import assign_weights
 from hcan.features import Features, packed
 from hcan.grouping import plan_steps
@@ -20,7 +23,7 @@ from hcan.model import Hcan
 from hcan.settings import HcanSettings
 
 MODEL = "hcan"
-_BATCH_SIZE, _PER_LEMMA = 256, 16
+_BATCH_SIZE, _PER_LEMMA, _IN_FLIGHT = 256, 16, 3
 
 
 class HcanSystem:
@@ -81,11 +84,20 @@ class HcanSystem:
         if features.settings.unseen_words == "first_sense":
             scored &= features.word_rows[instances.word] > 0
         steps = plan_steps(instances, np.flatnonzero(scored), _BATCH_SIZE, _PER_LEMMA)
-        for step in steps:
-            batch = self.batch(instances, step.members, step.senses)
-            scores = self._run("scores", batch, lambda b: self.model(b)["scores"])
-            real = step.members >= 0
-            yield step.members[real], scores[real]
+
+        def collected(members: np.ndarray, scores: Future[Any]) -> tuple[np.ndarray, np.ndarray]:
+            return members[members >= 0], scores.result().numpy()[members >= 0]
+
+        # A recurrence leaves cores idle, so a few batches run side by side.
+        running: collections.deque[tuple[np.ndarray, Future[Any]]] = collections.deque()
+        with ThreadPoolExecutor(_IN_FLIGHT) as pool:
+            for step in steps:
+                batch = self.batch(instances, step.members, step.senses)
+                score = self._traced("scores", batch, lambda b: self.model(b)["scores"])
+                running.append((step.members, pool.submit(score, batch)))
+                if len(running) > _IN_FLIGHT:
+                    yield collected(*running.popleft())
+            yield from itertools.starmap(collected, running)
 
     def batch(self, instances: Instances, members: np.ndarray, senses: int) -> Arrays:
         """A batch in which the glosses' states come from the cache."""
@@ -103,7 +115,8 @@ class HcanSystem:
             return
         batch = packed({"gloss_tokens": self.features.glosses(new)}, ("gloss",), self.model.steps)
         slots, real = batch.pop("gloss_slots"), batch.pop("in_gloss")
-        states = self._run("states", batch, lambda b: self.model.encode(b)["sentence"])
+        encoder = self._traced("states", batch, lambda b: self.model.encode(b)["sentence"])
+        states = encoder(batch).numpy()
         lengths = real.sum(axis=1)
         start, self._used = self._used, self._used + lengths.sum()
         if self._used > len(self._states):
@@ -112,10 +125,7 @@ class HcanSystem:
         self._states[start : self._used] = states[slots[real]]
         self._starts[new] = start + np.cumsum(lengths) - lengths
 
-    def _run(self, name: str, batch: Arrays, function: Any) -> np.ndarray:
+    def _traced(self, name: str, batch: Arrays, function: Any) -> Any:
         if name not in self._functions:
-            signature = [batch_spec(batch)]
-            self._functions[name] = tf.function(
-                function, input_signature=signature, autograph=False
-            )
-        return self._functions[name](batch).numpy()
+            self._functions[name] = traced(function, batch)
+        return self._functions[name]

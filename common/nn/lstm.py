@@ -17,7 +17,7 @@ def _split_rows(tensor: Any, sizes: Any) -> list[Any]:
 
 def _cell(gates: Any, memory: Any, mask: Any) -> tuple[Any, Any]:
     """In float32, which is also the faster for element-wise work."""
-    enter, forget, candidate, leave = ops.split(gates, 4, axis=-1)
+    enter, forget, candidate, leave = (ops.cast(x, "float32") for x in ops.split(gates, 4, -1))
     memory = (ops.sigmoid(forget) * memory + ops.sigmoid(enter) * ops.tanh(candidate)) * mask
     return ops.sigmoid(leave) * ops.tanh(memory), memory
 
@@ -74,7 +74,7 @@ class PackedBiLstm(keras.layers.Layer):
                     gates = gates + ops.matmul(state, recurrent)
                 else:
                     memory = ops.zeros((ops.shape(mask)[0], self.units), "float32")
-                state, memory = _cell(ops.cast(gates, "float32"), memory, mask)
+                state, memory = _cell(gates, memory, mask)
                 states.append(ops.cast(state, inputs.dtype))
             outputs.append(ops.concatenate(states[::way]))
         return ops.concatenate(outputs, axis=-1)

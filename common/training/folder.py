@@ -6,7 +6,7 @@ import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import IO, Any
 
 import tensorflow as tf
 
@@ -40,10 +40,19 @@ class RunFolder:
         with file_errors(self.path):
             return gfile.exists(self.file(name))
 
-    def read(self, name: str) -> bytes:
+    @contextlib.contextmanager
+    def _opened(self, name: str) -> Iterator[IO[bytes]]:
         if not self.has(name):
             raise WsdError(f"{self.file(name)}: missing from the run folder")
-        with file_errors(self.file(name)), gfile.GFile(self.file(name), "rb") as file:
+        # Python's own files read arrays several times faster.
+        with (
+            file_errors(self.file(name)),
+            (open if self.is_local else gfile.GFile)(self.file(name), "rb") as file,
+        ):
+            yield file
+
+    def read(self, name: str) -> bytes:
+        with self._opened(name) as file:
             return file.read()
 
     def read_json(self, file: str, /, **fields: type) -> dict[str, Any]:
@@ -57,7 +66,8 @@ class RunFolder:
         return value
 
     def read_arrays(self, name: str) -> Arrays:
-        return load_arrays(self.read(name), self.file(name))
+        with self._opened(name) as file:
+            return load_arrays(file, self.file(name))
 
     def write(self, name: str, content: bytes | memoryview) -> None:
         if not self.writable:

@@ -1,6 +1,6 @@
 """One training step on every replica."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -81,6 +81,13 @@ class TrainingStep:
 def batch_spec(batch: Arrays) -> dict[str, tf.TensorSpec]:
     """Any sizes on every axis, so that one trace serves all batches."""
     return {name: tf.TensorSpec([None] * array.ndim, array.dtype) for name, array in batch.items()}
+
+
+def traced(function: Callable[[Any], Any], batch: Arrays) -> Callable[[Arrays], Any]:
+    """`function` as one graph for all batches like `batch`, whatever their sizes."""
+    graph = tf.function(function, input_signature=[batch_spec(batch)], autograph=False)
+    graph.get_concrete_function()
+    return graph
 
 
 def _summed_over_replicas(values: list[Any]) -> list[Any]:
