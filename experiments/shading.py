@@ -18,7 +18,7 @@ _PAGE = """<!doctype html>
 <style>
 body {{ font: 16px/1.7 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em }}
 h2 {{ font-size: 1em; margin: 1.2em 0 .2em; border-top: 1px solid #ccc; padding-top: .6em }}
-th {{ color: #555; font-weight: normal; text-align: left; vertical-align: top; width: 9em }}
+th {{ color: #555; font-weight: normal; text-align: left; vertical-align: top; width: 10em }}
 span {{ padding: .1em .15em; border-radius: .2em }}
 </style>
 <h1>{title}</h1>

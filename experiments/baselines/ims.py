@@ -74,11 +74,11 @@ class Ims:
         inventory: Inventory,
         train: Sequence[Sentence],
         vectors: WordVectors | None = None,
-        cost: float = 1.0,
-        vector_scale: float = 0.1,
+        vector_scale: float = 0.4,
     ) -> None:
         self.inventory, self.examples = inventory, _by_word(train)
-        self.vectors, self.cost, self.vector_scale = vectors, cost, vector_scale
+        self.vectors, self.vector_scale = vectors, vector_scale
+        self.cost = 0.03 if vectors else 0.1  # chosen on development data, like the scale
 
     def predict(self, sentences: Sequence[Sentence]) -> Answers:
         answers: dict[str, tuple[str]] = {}

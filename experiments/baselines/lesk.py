@@ -27,7 +27,7 @@ class Lesk:
         inventory: Inventory,
         train: Sequence[Sentence],
         vectors: WordVectors,
-        prior: float = 0.5,
+        prior: float = 1.0,
     ) -> None:
         self.inventory, self.vectors, self.prior = inventory, vectors, prior
         self.counts = collections.Counter(key for t in targets_of(train) for key in t.senses)
