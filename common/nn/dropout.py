@@ -26,15 +26,15 @@ class KeyedDropout(keras.layers.Layer):
             return ops.cast(kept / (1 - self.rate), dtype)
 
         if self.rate:
-            self.masks = self.add_weight(
-                (MASKS, inputs_shape[-1]), draw, self.compute_dtype, trainable=False, name="masks"
-            )
+            # In float32, because workers can't send each other a bfloat16 variable.
+            shape = (MASKS, inputs_shape[-1])
+            self.masks = self.add_weight(shape, draw, "float32", trainable=False, name="masks")
 
     def call(self, inputs: Any, keys: Any = None) -> Any:
         """`inputs` is [..., width] and `keys` [...], below `MASKS`. No keys means no dropout."""
         if keys is None or not self.rate:
             return inputs
-        return inputs * ops.take(self.masks.value, keys, axis=0)
+        return inputs * ops.take(ops.cast(self.masks.value, inputs.dtype), keys, axis=0)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "rate": self.rate, "seed": self.seed}

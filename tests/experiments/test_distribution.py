@@ -61,6 +61,14 @@ def test_two_workers_match_one_device_even_after_one_is_killed(trainer, start, t
     trainer.assert_matches(tmp_path, TOLERANCE)
 
 
+def test_two_workers_train_in_bfloat16(trainer, start, tmp_path):
+    arguments = trainer.command(tmp_path, "--precision=bfloat16", "--max_steps=2")
+    for worker in [start(*arguments, env=env) for env in worker_environments()]:
+        err = worker.communicate(timeout=200)[1]
+        assert worker.returncode == 0, err
+    assert json.loads((tmp_path / "result.json").read_text())["dtype_policy"] == "mixed_bfloat16"
+
+
 def test_xla_compiles_a_bounded_set_of_shapes(trainer, tmp_path, monkeypatch):
     steps = []
     make = loop.TrainingStep
