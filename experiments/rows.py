@@ -21,8 +21,8 @@ ROWS = {
     "first_sense": Row("baseline", 0.1),
     "mfs": Row("baseline", 0.1),
     "lesk": Row("baseline", 0.2),
-    "ims": Row("baseline", 1),
-    "ims_emb": Row("baseline", 2),
+    "ims": Row("baseline", 0.3),
+    "ims_emb": Row("baseline", 0.5),
     "hcan": Row("hcan_train", 5, (_HCAN,), _SEEDS),
     "can_w": Row("hcan_train", 2, (_HCAN, "--model=can_w")),
     "can_s": Row("hcan_train", 4, (_HCAN, "--model=can_s")),
@@ -30,7 +30,7 @@ ROWS = {
         f"hcan_{name}": Row("hcan_train", 5, (_HCAN, f"--ablation={name}"))
         for name in ABLATIONS[1:]
     },
-    "fofe_knn": Row("fofe_pretrain", 5, (_FOFE,), _SEEDS),
+    "fofe_knn": Row("fofe_pretrain", 3, (_FOFE,), _SEEDS),
     "fofe_centroid": Row(
         "fofe_pretrain", 0.5, (_FOFE,), knn_flags=("--classifier=centroid",), shares="fofe_knn"
     ),
