@@ -32,7 +32,7 @@ def main(argv: Sequence[str]) -> None:
     missing = [name for name in ("wordnet", "semcor", "vectors") if not store.is_prepared(name)]
     size, fofe_flags = "sample" if missing else "quick", []
     if missing:
-        print(f"Without {' and '.join(missing)}, this runs on the embedded sample.")
+        print(f"Without {', '.join(missing)}, this runs on the embedded sample.")
     else:
         text = cli.parse(["--flagfile=fofe_quick"], "", *fofe_pretrain.SETTINGS).given["text"]
         here = [t for t in text if ":" not in t or store.is_prepared(t.removeprefix("nltk:"))]
