@@ -2,7 +2,7 @@
 
 python -m experiments.hcan_train --flagfile=hcan_quick --model_dir=runs/hcan
 
-Without a flagfile the model is the paper's equations as printed, which score below the baseline.
+Without a flagfile the model is the paper's equations as printed; docs/models.md has their faults.
 """
 
 from collections.abc import Sequence
