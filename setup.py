@@ -16,13 +16,14 @@ setup(
     packages=find_packages(include=[f"{name}*" for name in PACKAGES]),
     package_data={
         "common.resources": ["sample/*"],
-        "experiments": ["configs/*.cfg", "results/*"],
+        "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
     install_requires=[
         "absl-py>=2.5,<3",
         "filelock>=4.7,<5",
         "importlib_resources>=7.1,<8",  # tensorflow-datasets needs it and doesn't say so
         "keras>=3.15.1,<3.17",
+        "matplotlib>=3.11,<4",
         "msgpack>=1.1,<2",
         "nltk>=3.10,<4",
         "numpy>=2.4,<3",

@@ -18,15 +18,20 @@ from common.scoring import breakdown
 from common.settings import Settings, setting
 from common.training.machine import hardware
 from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, runs
-from experiments.rows import ROWS, Row
+from experiments.rows import DEPARTURES, ROWS, Row
 from experiments.tabulation import results
 
-Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, and the record
+Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, if any, and the record
+_NAMES = (*ROWS, "departures")
 
 
 @dataclasses.dataclass(frozen=True)
 class ReproduceSettings(Settings):
-    rows: tuple[str, ...] = setting(tuple(ROWS), "Which results to make.", choices=tuple(ROWS))
+    rows: tuple[str, ...] = setting(
+        _NAMES,
+        "Which results to make; departures is many runs on development data.",
+        choices=_NAMES,
+    )
     results: str = setting("runs/results", "Where the answers and records go.")
     runs: str = setting("runs/reproduce", "Where the run folders go.")
     test_configurations: int = setting(
@@ -82,7 +87,12 @@ def _trained(row: Row, seed: int, home: Path) -> Made:
         **{key: value for key, value in result.items() if key not in ("test", "training")},
         **{key: training[key] for key in ("seconds", "step", "best_step")},
     }
+    if row.unconverged:
+        record["unconverged"] = True
+    if manifest["settings"]["test"] == "none":
+        return {}, record | {"test_configurations": 0}
     if module is fofe_pretrain:
+        record["pretraining_seconds"] = record["seconds"]
         built = fofe_knn.build([f"--model_dir={home}", *row.knn_flags])[0]
         home = home / built["folder"]
         record["command"] += " ".join(
@@ -97,14 +107,17 @@ def _trained(row: Row, seed: int, home: Path) -> Made:
 def main(argv: Sequence[str]) -> None:
     settings = cli.parse(argv, __doc__, ReproduceSettings).settings(ReproduceSettings)
     folder = Path(settings.results).expanduser()
-    wanted = [(name, seed) for name in settings.rows for seed in ROWS[name].seeds]
+    rows: dict[str, Row] = {}
+    for name in settings.rows:
+        rows |= DEPARTURES if name == "departures" else {name: ROWS[name]}
+    wanted = [(name, seed) for name, row in rows.items() for seed in row.seeds]
     left = [(name, seed) for name, seed in wanted if not results.is_finished(folder, name, seed)]
-    minutes = sum(ROWS[name].minutes for name, _ in left)
+    minutes = sum(rows[name].minutes for name, _ in left)
     print(f"{len(left)} of {len(wanted)} runs are left: about {minutes:.0f} minutes on two cores.")
     if left and not settings.dry_run:
         store.evaluation_file("ALL")  # stops here if the evaluation sets are missing
     for name, seed in left:
-        row = ROWS[name]
+        row = rows[name]
         print(f"{results.stem(name, seed)}: about {row.minutes:g} min", flush=True)
         if not settings.dry_run:
             home = Path(settings.runs, results.stem(row.shares or name, seed)).expanduser()

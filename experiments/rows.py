@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from experiments.departures import BASE, STUDIES, result_name
 from hcan.settings import ABLATIONS
 
 _HCAN, _FOFE = "--flagfile=hcan_cpu", "--flagfile=fofe_cpu"
@@ -15,7 +16,14 @@ class Row(NamedTuple):
     seeds: tuple[int, ...] = (0,)
     knn_flags: tuple[str, ...] = ()
     shares: str = ""  # the row whose run folder it uses
+    unconverged: bool = False  # cut short of its paper's stopping rule
 
+
+# For the plot: the same models on other amounts of text, by --max_tokens.
+TEXT_SIZES = {
+    "fofe_knn": {"fofe_knn_1m": 1_000_000, "fofe_knn_3m": 3_000_000},
+    "fofe_scratch": {"fofe_scratch_1m": 1_000_000, "fofe_scratch_11m": 0},
+}
 
 ROWS = {
     "first_sense": Row("baseline", 0.1),
@@ -24,7 +32,14 @@ ROWS = {
     "ims": Row("baseline", 0.3),
     "ims_emb": Row("baseline", 0.5),
     "hcan": Row("hcan_train", 5, (_HCAN,), _SEEDS),
-    "can_w": Row("hcan_train", 2, (_HCAN, "--model=can_w")),
+    "hcan_as_printed": Row(
+        "hcan_train",
+        8,
+        ("--flagfile=hcan_paper", "--max_steps=1500", "--eval_steps=500"),
+        unconverged=True,
+    ),
+    "bilstm": Row("hcan_train", 2, (_HCAN, "--model=bilstm")),
+    "can_w": Row("hcan_train", 1, (_HCAN, "--model=can_w")),
     "can_s": Row("hcan_train", 4, (_HCAN, "--model=can_s")),
     **{
         f"hcan_{name}": Row("hcan_train", 5, (_HCAN, f"--ablation={name}"))
@@ -36,3 +51,17 @@ ROWS = {
     ),
     "fofe_untrained": Row("fofe_pretrain", 1, (_FOFE, "--max_steps=0")),
 }
+ROWS["fofe_scratch"] = Row("fofe_pretrain", 1.5, ("--flagfile=fofe_scratch",))
+ROWS["lstm_scratch"] = Row("fofe_pretrain", 10, ("--flagfile=lstm_scratch",))
+for _model, _sizes in TEXT_SIZES.items():
+    for _name, _tokens in _sizes.items():
+        ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))
+
+DEPARTURES = {}
+for _model, _study in STUDIES.items():
+    _base = (*_study.base, "--test=none")
+    DEPARTURES[result_name(_model, BASE)] = Row(_study.command, 1.2, _base, _SEEDS)
+    for _name, (_minutes, _flags) in _study.undone.items():
+        DEPARTURES[result_name(_model, _name)] = Row(
+            _study.command, _minutes, (*_base, *_flags.split())
+        )

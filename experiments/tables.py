@@ -23,8 +23,11 @@ TABLES = {
     "hcan2": lambda _: counts_table(),
     "hcan3": Scoreboard.systems,
     "hcan4": Scoreboard.ablations,
+    "encoders": Scoreboard.encoders,
     "intervals": Scoreboard.intervals,
     "splits": Scoreboard.splits,
+    "fofe_departures": lambda board: board.departures("fofe"),
+    "hcan_departures": lambda board: board.departures("hcan"),
 }
 
 
@@ -33,6 +36,7 @@ class TableSettings(Settings):
     tables: tuple[str, ...] = setting(tuple(TABLES), "Which to print.", choices=tuple(TABLES))
     format: str = setting("text", "How to print them.", choices=tuple(FORMATS))
     results: str = setting("", "A folder of NAME.key.gz answers on ALL; by default, the published.")
+    plots: str = setting("", "Also draw the plots into this folder.")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -40,6 +44,10 @@ def main(argv: Sequence[str]) -> None:
     board = Scoreboard(Path(settings.results).expanduser() if settings.results else PUBLISHED)
     tables = [TABLES[name](board) for name in settings.tables]
     print("\n\n".join(FORMATS[settings.format](table) for table in tables if len(table.rows) > 1))
+    if settings.plots:
+        from experiments.tabulation.plots import save_plots
+
+        save_plots(board, Path(settings.plots).expanduser())
     if not (store.has_evaluation() and store.is_prepared("semcor")):
         log.warning("Our figures need the data: python -m experiments.prepare_data")
 

@@ -12,6 +12,7 @@ from common.training.devices import dtype_policy
 from common.training.folder import VOCABULARY, WEIGHTS, RunFolder
 from common.training.step import traced
 from common.training.weights import assign_weights
+from fofe_wsd.lstm import LstmEncoder
 from fofe_wsd.model import ContextEncoder
 from fofe_wsd.settings import FofeSettings
 
@@ -29,7 +30,8 @@ class Embedder:
     ) -> None:
         """Without `vectors`, which has a row for each word, the embeddings start at random."""
         self.settings, self.vocabulary = settings, vocabulary
-        self.encoder = ContextEncoder(settings, len(vocabulary), dtype=policy, name="encoder")
+        kind = LstmEncoder if settings.encoder == "lstm" else ContextEncoder
+        self.encoder = kind(settings, len(vocabulary), dtype=policy, name="encoder")
         self.encoder.build(None)
         if vectors is not None:
             self.encoder.embedding.table.assign(vectors.astype(np.float32))
@@ -48,7 +50,7 @@ class Embedder:
         """The float32 embeddings [chosen, context_size] of the instances `chosen`, which ascend."""
         embeddings = np.empty((len(chosen), self.settings.context_size), np.float32)
         done = 0
-        for batch in _batches(instances, chosen, self.settings.window):
+        for batch in map(self.encoder.inputs, _batches(instances, chosen, self.settings.window)):
             if self._function is None:
                 self._function = traced(lambda b: tf.cast(self.encoder(b), tf.float32), batch)
             part = self._function(batch).numpy()

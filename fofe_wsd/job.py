@@ -60,14 +60,15 @@ class FofeJob:
                     table[:words].astype(np.float32) * _OUTPUT_SCALE
                 )
         self.kept_weights = self.embedder.encoder.trainable_variables
-        self._held_out = self.batches.held_out()
+        self._held_out = [*map(self.embedder.encoder.inputs, self.batches.held_out())]
         self._loss = traced(lambda batch: self.model(batch), self._held_out[0])
 
     def fixed_files(self) -> dict[str, Arrays]:
         return {VOCABULARY: {"words": pack_lines(self.embedder.vocabulary.words), **self._frozen}}
 
     def batch(self, step: int, replica: int) -> Arrays:
-        return self.batches.training(step, replica, self.cluster.replicas)
+        batch = self.batches.training(step, replica, self.cluster.replicas)
+        return self.embedder.encoder.inputs(batch, static=self.cluster.xla)
 
     def evaluate(self) -> dict[str, float]:
         outputs = [self._loss(batch) for batch in self._held_out]

@@ -6,17 +6,21 @@ from typing import Any, Self
 import keras
 from keras import ops
 
+from common.arrays import Arrays
 from common.nn.table import RowTable
 from fofe_wsd.encoding import Fofe
 from fofe_wsd.settings import FofeSettings
 
 
+@keras.saving.register_keras_serializable("fofe_wsd")
 class ContextEncoder(keras.Model):
     """Maps a batch to context embeddings [targets, context_size], the held-out layer's values.
 
     A batch holds tokens, sentences, first and last, as `Fofe` describes them. If it has chosen
     [targets], only those of the R × T targets go on through the network.
     """
+
+    few_large_operations = True
 
     def __init__(self, settings: FofeSettings, vocabulary: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -30,30 +34,41 @@ class ContextEncoder(keras.Model):
             name="embedding",
             **policy,
         )
-        self.fofe = Fofe(settings.forgetting_factors, settings.order, settings.window, **policy)
+        self.reader, self._read_width, sizes = self._reader()
         self.stack = [
             keras.layers.Dense(size, "relu", name=f"hidden_{number}", **policy)
-            for number, size in enumerate(settings.hidden_sizes)
+            for number, size in enumerate(sizes)
         ]
         if settings.projection:
             self.stack.append(keras.layers.Dense(width, name="projection", **policy))
 
+    def _reader(self) -> tuple[Any, int, tuple[int, ...]]:
+        """The layer that reads the context, its width, and the sizes of the layers after it."""
+        s = self.settings
+        fofe = Fofe(s.forgetting_factors, s.order, s.window, dtype=self.dtype_policy)
+        return fofe, fofe.codes * s.embedding_size, s.hidden_sizes
+
+    def inputs(self, batch: Arrays, static: bool = False) -> Arrays:
+        """The batch as `call` takes it. With `static`, its shapes don't depend on the text."""
+        return batch
+
     def build(self, batch_shape: Any = None) -> None:
         self.embedding.build(None)
-        width = self.fofe.codes * self.settings.embedding_size
+        width = self._read_width
         for layer in self.stack:
             layer.build((None, width))
             width = layer.units
 
     def call(self, batch: dict[str, Any]) -> Any:
-        embeddings = self.embedding(batch["tokens"])
-        codes = self.fofe(embeddings, batch["sentences"], batch["first"], batch["last"])
-        values = ops.reshape(codes, (-1, codes.shape[-1]))
-        if "chosen" in batch:
-            values = ops.take(values, batch["chosen"], axis=0)
+        values = self._read(self.embedding(batch["tokens"]), batch)
         for layer in self.stack:
             values = layer(values)
         return values
+
+    def _read(self, embeddings: Any, batch: dict[str, Any]) -> Any:
+        codes = self.reader(embeddings, batch["sentences"], batch["first"], batch["last"])
+        codes = ops.reshape(codes, (-1, self._read_width))
+        return ops.take(codes, batch["chosen"], axis=0) if "chosen" in batch else codes
 
     def get_config(self) -> dict[str, Any]:
         settings = dataclasses.asdict(self.settings)
@@ -72,11 +87,10 @@ class PseudoLanguageModel(keras.Model):
     among the draws; and real [targets], which is false for padding.
     """
 
-    few_large_operations = True
-
     def __init__(self, encoder: keras.Model, words: int, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
         self.encoder, self.words = encoder, words
+        self.few_large_operations = encoder.few_large_operations
         width = encoder.settings.context_size
         self.word_vectors = RowTable(words, width, name="word_vectors", dtype=self.dtype_policy)
         self.word_biases = RowTable(words, 1, name="word_biases", dtype="float32")
@@ -88,7 +102,7 @@ class PseudoLanguageModel(keras.Model):
 
     def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
         """Returns the "loss" summed over "count" targets."""
-        contexts = self.encoder({k: batch[k] for k in ("tokens", "sentences", "first", "last")})
+        contexts = self.encoder(batch)
         labels, draws = batch["labels"], batch["draws"]
         biases = [
             self.word_biases(batch[name])[:, 0] - batch[f"{name}_log_expected"]
@@ -107,6 +121,5 @@ class PseudoLanguageModel(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        known = {"ContextEncoder": ContextEncoder}
-        encoder = keras.saving.deserialize_keras_object(config["encoder"], known)
+        encoder = keras.saving.deserialize_keras_object(config["encoder"])
         return cls(**{**config, "encoder": encoder})

@@ -17,6 +17,11 @@ class FofeSettings(Settings):
     max_tokens: int = setting(0, "Use only this much of the text; 0 for all.", at_least=0)
     vocabulary_size: int = setting(100_000, "The most frequent words to predict.", at_least=2)
     embedding_size: int = setting(512, "Width of the word embeddings.", at_least=1, at_most=2**16)
+    encoder: str = setting(
+        "fofe",
+        "lstm is the paper's baseline, whose units are the first of --hidden_sizes.",
+        choices=("fofe", "lstm"),
+    )
     order: int = setting(3, "Consecutive codes taken on each side.", at_least=1, at_most=16)
     forgetting_factors: tuple[float, ...] = setting(
         (0.7,), "α. Each value gives its own codes.", at_least=0, at_most=1

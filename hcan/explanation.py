@@ -27,6 +27,8 @@ class Explanation(NamedTuple):
 
 
 def explain(system: HcanSystem, sentence: Sentence, target: Target) -> Explanation:
+    if not system.features.settings.reads_glosses:
+        raise WsdError("--model=bilstm has no attention to show")
     inventory = system.features.inventory
     instances = system.encode([sentence._replace(targets=(target,))])
     if not instances.targets:

@@ -40,7 +40,8 @@ class HcanJob:
     def batch(self, step: int, replica: int) -> Arrays:
         static = self.cluster.xla
         padded = self.batches.padded(step, replica, self.cluster.replicas, static)
-        return packed(padded, ("context", "gloss"), self.model.steps, static)
+        sides = ("context", "gloss") if self.settings.reads_glosses else ("context",)
+        return packed(padded, sides, self.model.steps, static)
 
     def evaluate(self) -> dict[str, float]:
         system, inventory = self.system, self.task.inventory

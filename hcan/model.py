@@ -1,4 +1,4 @@
-"""CAN^w, CAN^s, HCAN and their ablations, as one model. Axes are those of `hcan.coattention`."""
+"""CAN^w, CAN^s, HCAN, their ablations and the Bi-LSTM baseline. For axes: `hcan.coattention`."""
 
 import dataclasses
 from typing import Any, Self
@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from common.nn.dropout import KeyedDropout
-from common.nn.lstm import PackedBiLstm
+from common.nn.lstm import PackedLstm
 from common.nn.table import RowTable
 from hcan.coattention import MASKED, CoAttention
 from hcan.output import SenseOutput
@@ -49,9 +49,11 @@ class Hcan(keras.Model):
         )
         self.input_dropout = KeyedDropout(settings.input_dropout, seed=1, **policy)
         if "sentence" in settings.levels:
-            self.lstm = PackedBiLstm(settings.lstm_size, name="lstm", **policy)
+            self.lstm = PackedLstm(settings.lstm_size, name="lstm", **policy)
             self.dropout = KeyedDropout(settings.dropout, seed=2, **policy)
-        self.attention = {level: self._coattention(level) for level in settings.levels}
+        self.attention = {
+            level: self._coattention(level) for level in settings.levels if settings.reads_glosses
+        }
         if len(settings.levels) == 2:
             uniform = keras.initializers.RandomUniform(-0.1, 0.1)
             self.transfer = keras.layers.Dense(
@@ -90,8 +92,8 @@ class Hcan(keras.Model):
         if "sentence" in levels:
             self.lstm.build((None, widths["word"]))
             self.dropout.build((None, widths["sentence"]))
-        for level in levels:
-            self.attention[level].build((None, widths[level]))
+        for level, layer in self.attention.items():
+            layer.build((None, widths[level]))
         if len(levels) == 2:
             self.transfer.build((None, widths["word"]))
             self.balance = self.add_weight((), "zeros", autocast=False, name="balance")
@@ -130,10 +132,8 @@ class Hcan(keras.Model):
             )
         return attended
 
-    def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
-        """Returns "scores" [G, K, N] and, given gold, the "loss" summed over "count" instances."""
-        is_sense = ops.cast(batch["in_gloss"][:, None, :, 0], "float32")  # [G, 1, N]
-        share = is_sense / ops.maximum(ops.sum(is_sense, -1, keepdims=True), 1)
+    def _matched(self, batch: dict[str, Any], share: Any, training: bool) -> tuple[Any, Any]:
+        """μ [G, K, N] and ĉ [G, K, d]. `share` [G, 1, N] averages over a word's senses."""
         similarities, contexts = [], []
         for level, pair in self.attend(batch, training).items():
             c, g = (ops.cast(pair[side], "float32") for side in ("context", "gloss"))
@@ -145,6 +145,22 @@ class Hcan(keras.Model):
             alpha = ops.sigmoid(self.balance)
             similarity = alpha * similarities[0] + (1 - alpha) * similarity  # equation 19
             context = context + ops.cast(self.transfer(contexts[0]), "float32")  # equation 20
+        return similarity, context
+
+    def _target_states(self, batch: dict[str, Any], training: bool) -> Any:
+        """The mean LSTM state over each target's tokens, [G, K, d]."""
+        states = ops.take(self.encode(batch, training)["sentence"], batch["context_slots"], axis=0)
+        own = ops.cast(ops.equal(batch["distances"], 0) & batch["in_context"], "float32")[..., None]
+        return ops.sum(ops.cast(states, "float32") * own, 2) / ops.maximum(ops.sum(own, 2), 1)
+
+    def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        """Returns "scores" [G, K, N] and, given gold, the "loss" summed over "count" instances."""
+        is_sense = ops.cast(batch["in_gloss"][:, None, :, 0], "float32")  # [G, 1, N]
+        share = is_sense / ops.maximum(ops.sum(is_sense, -1, keepdims=True), 1)
+        if self.settings.reads_glosses:
+            similarity, context = self._matched(batch, share, training)
+        else:
+            similarity, context = 0 * is_sense, self._target_states(batch, training)
         if training:  # with the key of each context's first token
             keys = ops.take(batch["noise"], batch["context_slots"][..., 0])
             context = self.output_dropout(context, keys)

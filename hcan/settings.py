@@ -20,7 +20,11 @@ ABLATIONS = (
 
 @dataclasses.dataclass(frozen=True)
 class HcanSettings(Settings):
-    model: str = setting("hcan", "Which levels to use.", choices=("hcan", "can_w", "can_s"))
+    model: str = setting(
+        "hcan",
+        "Which levels to use. bilstm is the baseline that reads no gloss.",
+        choices=("hcan", "can_w", "can_s", "bilstm"),
+    )
     ablation: str = setting("none", "A row of Table 4.", choices=ABLATIONS)
     vectors: str = setting(
         "prepared", "Word vectors: prepared, sample, a GloVe file or a spaCy folder.", path=True
@@ -75,10 +79,17 @@ class HcanSettings(Settings):
         super().__post_init__()
         if self.instances_per_lemma > self.batch_size:
             raise WsdError(f"--instances_per_lemma: must be at most --batch_size={self.batch_size}")
+        if self.ablation != "none" and not self.reads_glosses:
+            raise WsdError(f"--ablation={self.ablation}: --model={self.model} has no attention")
         level = self.ablation.removeprefix("no_").removesuffix("_attention")
         if level in ("word", "sentence") and level not in self.levels:
             raise WsdError(f"--ablation={self.ablation}: --model={self.model} has no such level")
 
     @property
     def levels(self) -> tuple[str, ...]:
-        return {"can_w": ("word",), "can_s": ("sentence",)}.get(self.model, ("word", "sentence"))
+        one_level = {"can_w": ("word",), "can_s": ("sentence",), "bilstm": ("sentence",)}
+        return one_level.get(self.model, ("word", "sentence"))
+
+    @property
+    def reads_glosses(self) -> bool:
+        return self.model != "bilstm"

@@ -102,7 +102,7 @@ class HcanSystem:
     def batch(self, instances: Instances, members: np.ndarray, senses: int) -> Arrays:
         """A batch in which the glosses' states come from the cache."""
         padded = self.features.padded(instances, members, senses)
-        if "sentence" in self.features.settings.levels:
+        if "sentence" in self.model.attention:
             self._encode_glosses(padded["senses"])
             real = padded["gloss_tokens"] != PADDING
             rows = (self._starts[padded["senses"], None] + np.arange(real.shape[-1])) * real

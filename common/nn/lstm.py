@@ -1,4 +1,4 @@
-"""A bidirectional LSTM over packed sequences."""
+"""An LSTM over packed sequences."""
 
 from typing import Any
 
@@ -22,15 +22,15 @@ def _cell(gates: Any, memory: Any, mask: Any) -> tuple[Any, Any]:
     return ops.sigmoid(leave) * ops.tanh(memory), memory
 
 
-class PackedBiLstm(keras.layers.Layer):
-    """Equals `Bidirectional(LSTM(units))`, but does no work on padding (see `plan_packing`).
+class PackedLstm(keras.layers.Layer):
+    """Equals Keras's `LSTM`, bidirectional or not, but does no work on padding (`plan_packing`).
 
     The inputs of all steps are projected by one product, outside the recurrence.
     """
 
-    def __init__(self, units: int, **kwargs: Any) -> None:
+    def __init__(self, units: int, bidirectional: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.units = units
+        self.units, self.bidirectional = units, bidirectional
 
     def build(self, inputs_shape: tuple[int | None, ...]) -> None:
         def forget_bias(shape: tuple[int, ...], dtype: str) -> Any:
@@ -43,11 +43,11 @@ class PackedBiLstm(keras.layers.Layer):
                 self.add_weight((self.units, gates), "orthogonal", name=f"{name}_recurrent"),
                 self.add_weight((gates,), forget_bias, name=f"{name}_bias"),
             ]
-            for name in ("forward", "backward")
+            for name in ("forward", "backward")[: 1 + self.bidirectional]
         ]
 
     def call(self, inputs: Any, used: Any, steps: int, sizes: Any = None) -> Any:
-        """Maps [slots, width] to [slots, 2 units].
+        """Maps [slots, width] to [slots, units for each direction].
 
         `used` [slots] marks the slots that hold a token. `sizes` [steps] gives the slots of each
         step, and is left out when they are all equal.
@@ -62,7 +62,7 @@ class PackedBiLstm(keras.layers.Layer):
         # A column of ones carries the bias through the product.
         inputs = ops.concatenate([inputs, ops.ones_like(inputs[:, :1])], axis=-1)
         outputs = []
-        for (kernel, recurrent, bias), way in zip(self.directions, (1, -1), strict=True):
+        for (kernel, recurrent, bias), way in zip(self.directions, (1, -1), strict=False):
             kernel = ops.concatenate([kernel, ops.expand_dims(bias, 0)])
             recurrent = ops.cast(recurrent.value, inputs.dtype)  # once, not at each step
             states: list[Any] = []
@@ -80,7 +80,7 @@ class PackedBiLstm(keras.layers.Layer):
         return ops.concatenate(outputs, axis=-1)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "units": self.units}
+        return {**super().get_config(), "units": self.units, "bidirectional": self.bidirectional}
 
 
 def _resized(state: Any, like: Any, way: int) -> Any:

@@ -9,11 +9,13 @@ import numpy as np
 
 from common.corpora.keys import read_keys
 from common.corpora.records import POS_NAMES, key_pos
+from common.corpora.task import HELD_OUT
 from common.resources import load, store
-from common.scoring import SET_NAMES, subsets
+from common.scoring import DEVELOPMENT_SET, SET_NAMES, subsets
+from experiments.departures import BASE, STUDIES, result_name
 from experiments.tabulation import quoted
 from experiments.tabulation.render import Table
-from experiments.tabulation.results import Result, read_results
+from experiments.tabulation.results import Result, read_record, read_results
 from experiments.tabulation.statistics import RESAMPLES, interval, paired_p_value
 
 _CELLS = "Each cell is our F1, then in brackets the paper's (quoted); - is not run here. "
@@ -41,6 +43,7 @@ class Scoreboard:
     """Tables of the results in `folder`. Without the evaluation sets, only quoted figures show."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         here = store.has_evaluation()
         self.gold = read_keys(store.evaluation_file("ALL", "gold.key.txt")) if here else {}
         self.results = read_results(folder, self.gold) if here else {}
@@ -69,7 +72,7 @@ class Scoreboard:
         for row, (_, name, theirs) in zip(rows[1:], quoted.ABLATIONS, strict=True):
             cells = ["", ""]
             if name != "hcan" and {name, "hcan"} <= self.results.keys():
-                part, full = (self._credit(n, "Test4") for n in (str(name), "hcan"))
+                part, full = (self.credit(n, "Test4") for n in (str(name), "hcan"))
                 change, printed = part.mean() - full.mean(), (theirs[-1] or 0) - quoted.HCAN[-1]
                 cells = [f"{change:+.1f} ({printed:+.1f})", f"{paired_p_value(part, full):.3f}"]
             row += cells
@@ -93,11 +96,45 @@ class Scoreboard:
         )
         return Table("FOFE paper, Table 1: language models", rows, _CELLS + _SEEDS + note)
 
+    def encoders(self) -> Table:
+        rows = [["", "Tokens", "Seconds a pass", "Held-out loss", "SE7", "SE2", "SE13", "Test4"]]
+        for name in ("fofe_scratch", "lstm_scratch"):
+            record = self.results[name].record if name in self.results else {}
+            if "pretraining_seconds" in record:
+                seconds = record["pretraining_seconds"] / record["settings"]["epochs"]
+                cells = [f"{record['tokens']:,}", f"{seconds:.0f}", f"{record['dev']['loss']:.3f}"]
+                scores = [f"{self.credit(name, column).mean():.1f}" for column in rows[0][4:]]
+                rows.append([name, *cells, *scores])
+        note = (
+            "The loss is the sampled softmax's, on the same held-out targets and draws. The time "
+            "includes one development evaluation. The paper has 3 days for FOFE and 2 weeks for "
+            "the LSTM (quoted)."
+        )
+        return Table("FOFE against the LSTM, in one pipeline", rows, note)
+
+    def departures(self, model: str) -> Table:
+        study = STUDIES[model]
+        base = self.folder / result_name(model, BASE)
+        runs = {
+            f"none, seed {record['seed']}": record
+            for record in map(read_record, sorted(base.parent.glob(f"{base.name}.*json")))
+        }
+        for name, (_, flags) in study.undone.items():
+            runs[flags] = read_record(self.folder / f"{result_name(model, name)}.json")
+        rows = [["Further flags", "Held-out F1", "SE7 F1", "Loss", "Seconds"]]
+        for label, record in runs.items():
+            if record:
+                dev = record["dev"]
+                scores = [f"{dev[f'f1_{part}']:.1f}" for part in (HELD_OUT, DEVELOPMENT_SET)]
+                rows.append([label, *scores, f"{dev['loss']:.3f}", f"{record['seconds']:.0f}"])
+        note = f"Each run is {study.command} with {' '.join(study.base)} --test=none, and seed 0."
+        return Table(f"{model.upper()}: each departure undone", rows, note)
+
     def intervals(self) -> Table:
         columns = ("SE2", "SE3", "SE13", "SE15", "Test4", "ALL")
         rows = [["", *columns, "Test4 by seed"]]
         for name, result in self.results.items():
-            credits = [self._credit(name, column) for column in columns]
+            credits = [self.credit(name, column) for column in columns]
             cells = ["{:.1f} [{:.1f}, {:.1f}]".format(c.mean(), *interval(c)) for c in credits]
             seeds = result.credit[:, self.masks["Test4"]].mean(axis=1)
             rows.append([name, *cells, " ".join(f"{f1:.1f}" for f1 in seeds)])
@@ -117,12 +154,12 @@ class Scoreboard:
             ]
             rows.append(["Instances", *(str(part.sum()) for part in parts)])
             for name in self.results:
-                credit = self._credit(name, "Test4")
+                credit = self.credit(name, "Test4")
                 rows.append([name, *(f"{credit[part].mean():.1f}" for part in parts)])
         note = "Frequencies are SemCor's, with ties going to WordNet's earlier sense."
         return Table("F1 on Test4 by kind of instance", rows, _SEEDS + note)
 
-    def _credit(self, name: str, column: str) -> np.ndarray:
+    def credit(self, name: str, column: str) -> np.ndarray:
         return self.results[name].credit[:, self.masks[column]].mean(axis=0)
 
     def _beside(self, systems: Sequence[quoted.Row], columns: Sequence[str]) -> list[list[str]]:
@@ -135,7 +172,7 @@ class Scoreboard:
                 label += " (unconverged)"
             rows.append([label])
             for column, theirs in zip(columns, figures or [None] * len(columns), strict=True):
-                ours = f"{self._credit(str(name), column).mean():.1f}" if result else "-"
+                ours = f"{self.credit(str(name), column).mean():.1f}" if result else "-"
                 rows[-1].append(f"{ours} ({theirs:.1f})" if theirs else ours)
         return rows
 

@@ -30,7 +30,8 @@ def is_finished(folder: Path, name: str, seed: int) -> bool:
 
 
 def save(folder: Path, name: str, seed: int, answers: Answers, record: dict[str, Any]) -> None:
-    write_keys(answers, folder / f"{stem(name, seed)}.key.gz")
+    if answers:
+        write_keys(answers, folder / f"{stem(name, seed)}.key.gz")
     with staged(folder / f"{stem(name, seed)}.json") as draft:
         draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
@@ -47,11 +48,11 @@ def read_results(folder: Path, gold: Answers) -> dict[str, Result]:
         credit = [credit_for(answers[id], senses) for id, senses in gold.items()]
         credits.setdefault(re.sub(r"(\.seed\d+)?\.key\.gz$", "", path.name), []).append(credit)
     return {
-        name: Result(100 * np.array(seeds), _record(folder / f"{name}.json"))
+        name: Result(100 * np.array(seeds), read_record(folder / f"{name}.json"))
         for name, seeds in credits.items()
     }
 
 
-def _record(path: Path) -> dict[str, Any]:
+def read_record(path: Path) -> dict[str, Any]:
     with reading(path, ValueError):
         return json.loads(path.read_bytes()) if path.exists() else {}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from common.nn.dropout import MASKS, KeyedDropout
-from common.nn.lstm import PackedBiLstm
+from common.nn.lstm import PackedLstm
 from common.nn.packing import plan_packing
 from common.nn.table import RowTable
 
@@ -28,7 +28,7 @@ def test_packed_lstm_and_its_gradients_equal_kerass(static):
     probe = rng.normal(size=(37, 5, 6)).astype(np.float32) * real[..., None]
     stock, ours = (
         keras.layers.Bidirectional(keras.layers.LSTM(3, return_sequences=True)),
-        PackedBiLstm(3),
+        PackedLstm(3),
     )
     stock.build(inputs.shape)
     ours.build((None, 4))
@@ -68,6 +68,6 @@ def test_a_table_is_read_by_rows_and_never_as_a_whole():
     assert "ResourceGather" in {op.type for op in graph.get_operations()}
 
 
-@pytest.mark.parametrize("layer", [KeyedDropout(0.3, 5), PackedBiLstm(7), RowTable(4, 2, "ones")])
+@pytest.mark.parametrize("layer", [KeyedDropout(0.3, 5), PackedLstm(7), RowTable(4, 2, "ones")])
 def test_configs_round_trip(layer):
     assert type(layer).from_config(layer.get_config()).get_config() == layer.get_config()

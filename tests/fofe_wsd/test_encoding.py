@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,3 +80,30 @@ def test_embeddings_equal_a_plain_network_whatever_the_company():
     for chosen in (np.arange(len(expected)), np.arange(3, len(expected), 17)):
         actual = embedder.embed(instances, chosen)
         np.testing.assert_allclose(actual, np.array(expected)[chosen], atol=1e-4)
+
+
+def test_the_lstm_encoder_equals_kerass_on_the_blanked_sentence():
+    rng = np.random.default_rng(0)
+    vocabulary, inventory = Vocabulary("abcdef"), load.inventory("sample").value
+    sentences = [
+        Sentence("d", tuple(rng.choice([*"abcdef", "a_b"], n)), (), (Target("", at, "bank", "n"),))
+        for n, at in [(1, 0), (5, 0), (5, 4), (12, 6), (3, 1)]
+    ]
+    settings = FofeSettings(encoder="lstm", embedding_size=4, window=3, hidden_sizes=(5,))
+    table = rng.normal(size=(8, 4))
+    embedder = Embedder(settings, vocabulary, table, "float32")
+    stock = keras.layers.LSTM(5)
+    stock.build((1, None, 4))
+    stock.set_weights(embedder.encoder.reader.get_weights())
+    instances = encode(sentences, vocabulary, inventory)
+    actual = embedder.embed(instances, np.arange(5))
+    for row, sentence in zip(actual, sentences, strict=True):
+        words, at = sentence.words, sentence.targets[0].position
+        left, right = (list("".join(w).replace("_", "")) for w in (words[:at], words[at + 1 :]))
+        ids = vocabulary.ids([*left[-3:], "<pad>", *right[:3]])
+        np.testing.assert_allclose(row, stock(table[ids][None])[0], atol=1e-5)
+
+    rows = {"tokens": np.array([[2, 3, 4, 5]]), "sentences": np.array([[0, 1, 1, 1]])}
+    rows["first"] = rows["last"] = np.array([[0, 2]])
+    free, fixed = (embedder.encoder(embedder.encoder.inputs(rows, s)) for s in (False, True))
+    np.testing.assert_allclose(free, fixed, atol=1e-6)

@@ -106,6 +106,9 @@ def plain_scores(job, sentence, training=False):
 
     beta, c_hat = {}, {}
     for level in settings.levels:
+        if settings.model == "bilstm":
+            beta[level], c_hat[level] = 0, lstm(words, w)[len(before)]
+            break
         encode = (lambda x: x) if level == "word" else (lambda x: lstm(x, w))
         pairs = [
             coattention(encode(words).T, encode(g).T, distances, level, settings, w)
@@ -142,6 +145,7 @@ VARIANTS = [
     *({"ablation": ablation} for ablation in ABLATIONS),
     {"model": "can_w"},
     {"model": "can_s"},
+    {"model": "bilstm"},
 ]
 
 
@@ -160,7 +164,13 @@ def test_prediction_follows_the_equations(base, variant):
 
 
 @pytest.mark.parametrize(
-    ("settings", "xla"), [(PRINTED, False), (DEPARTED, False), (DEPARTED, True)]
+    ("settings", "xla"),
+    [
+        (PRINTED, False),
+        (DEPARTED, False),
+        (DEPARTED, True),
+        (dataclasses.replace(DEPARTED, model="bilstm"), False),
+    ],
 )
 def test_an_epochs_loss_is_equation_23(settings, xla):
     job = make_job(settings, xla)
