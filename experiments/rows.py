@@ -45,7 +45,7 @@ ROWS = {
         f"hcan_{name}": Row("hcan_train", 5, (_HCAN, f"--ablation={name}"))
         for name in ABLATIONS[1:]
     },
-    "fofe_knn": Row("fofe_pretrain", 3, (_FOFE,), _SEEDS),
+    "fofe_knn": Row("fofe_pretrain", 9, (_FOFE,), _SEEDS),
     "fofe_centroid": Row(
         "fofe_pretrain", 0.5, (_FOFE,), knn_flags=("--classifier=centroid",), shares="fofe_knn"
     ),
