@@ -1,6 +1,6 @@
 """The scorer, with the rules of Raganato, Camacho-Collados and Navigli's (2017) framework."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from common.corpora.records import POS_NAMES, Answers, key_pos
@@ -40,6 +40,16 @@ def score(gold: Answers, predicted: Answers) -> Score:
     right *= 100
     f1 = 2 * right / (answered + len(gold))
     return Score(right / answered, right / len(gold), f1, len(gold), answered)
+
+
+def calibration_error(gold: Answers, predicted: Answers, confidence: Mapping[str, float]) -> float:
+    """The expected gap between confidence and accuracy, over ten equal ranges of confidence."""
+    gaps = [0.0] * 10
+    for id in (answered := [id for id in gold if id in confidence]):
+        gaps[min(int(10 * confidence[id]), 9)] += confidence[id] - credit_for(
+            predicted[id], gold[id]
+        )
+    return sum(map(abs, gaps)) / max(len(answered), 1)
 
 
 def subsets(gold: Answers) -> dict[str, Answers]:

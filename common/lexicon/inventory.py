@@ -39,7 +39,8 @@ class Inventory:
         self.keys = unpack_lines(arrays["keys"])
         self.word_starts = arrays["word_starts"]  # [words + 1], the number of each first sense
         self._starts = self.word_starts.tolist()
-        self._words = {word: i for i, word in enumerate(unpack_lines(arrays["words"]))}
+        self._word_lines = unpack_lines(arrays["words"])
+        self._words = {word: i for i, word in enumerate(self._word_lines)}
 
     @classmethod
     def build(
@@ -75,6 +76,10 @@ class Inventory:
     def word_number(self, lemma: str, pos: str) -> int:
         """The word's index in `word_starts`, or -1."""
         return self._words.get(f"{lemma} {pos}", -1)
+
+    def word(self, number: int) -> Word:
+        lemma, _, pos = self._word_lines[number].rpartition(" ")
+        return lemma, pos
 
     def senses(self, lemma: str, pos: str) -> range:
         word = self.word_number(lemma, pos)

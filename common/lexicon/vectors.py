@@ -134,3 +134,11 @@ def spacy_key(string: str) -> int:
         state = (state ^ int.from_bytes(data[8 * whole :], "little")) * multiplier & mask
     state = (state ^ state >> 47) * multiplier & mask
     return state ^ state >> 47
+
+
+def principal_components(table: np.ndarray, count: int) -> np.ndarray:
+    """The rows, centred, on their `count` main axes and with unit variance. Zero rows stay zero."""
+    known = np.asarray(table.any(axis=1))
+    centred = (table - table[known].mean(axis=0, dtype=np.float32)) * known[:, None]
+    reduced = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count]
+    return reduced / reduced[known].std()

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,7 @@ class Instances:
     last: np.ndarray  # and its last: "took place" has two
     start: np.ndarray  # its sentence's first token
     end: np.ndarray  # one past its sentence's last
+    document: np.ndarray  # a number that rises with each new one
     word: np.ndarray  # its number in the inventory
     first_sense: np.ndarray
     sense_count: np.ndarray
@@ -50,6 +52,12 @@ class Instances:
         """Turns each target's chosen rank, from 0, into its sense key."""
         senses = (self.first_sense + ranks).tolist()
         return {t.id: (inventory.keys[s],) for t, s in zip(self.targets, senses, strict=True)}
+
+    def first_senses(self, first: float = 1, others: float = 0) -> np.ndarray:
+        """[targets, the most senses that one has], with `first` in column 0."""
+        table = np.full((len(self.targets), self.sense_count.max(initial=1)), others, np.float32)
+        table[:, 0] = first
+        return table
 
     def gold(self, inventory: Inventory) -> np.ndarray:
         """Marks each target's labels by rank, as [targets, a power of two]."""
@@ -62,6 +70,14 @@ class Instances:
                 if sense is not None:
                     gold[row, sense - start] = True
         return gold
+
+
+class Ranking(NamedTuple):
+    instances: Instances
+    probabilities: np.ndarray  # [targets, ranks]
+
+    def answers(self, inventory: Inventory) -> Answers:
+        return self.instances.answers(self.probabilities.argmax(axis=1), inventory)
 
 
 def known_words(
@@ -89,15 +105,17 @@ def encode(
     edges = np.cumsum([0, *map(len, encoded)])
 
     targets, rows, start = [], [], 0
-    for sentence in sentences:
+    names = [sentence.document for sentence in sentences]
+    documents = itertools.accumulate(map(str.__ne__, names, names[1:]), initial=0)
+    for sentence, document in zip(sentences, documents, strict=False):
         end = start + len(sentence.words)
         for target in sentence.targets:
             number = inventory.word_number(target.lemma, target.pos)
             if number >= 0:
                 targets.append(target)
-                rows.append((start + target.position, start, end, number))
+                rows.append((start + target.position, start, end, document, number))
         start = end
-    position, starts, ends, word = np.array(rows, np.int64).reshape(-1, 4).T
+    position, starts, ends, owners, word = np.array(rows, np.int64).reshape(-1, 5).T
     return Instances(
         tokens=np.fromiter(itertools.chain.from_iterable(encoded), np.int32),
         targets=targets,
@@ -105,6 +123,7 @@ def encode(
         last=edges[position + 1] - 1,
         start=edges[starts],
         end=edges[ends],
+        document=owners,
         word=word,
         first_sense=inventory.word_starts[word],
         sense_count=inventory.word_starts[word + 1] - inventory.word_starts[word],

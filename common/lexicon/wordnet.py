@@ -8,6 +8,7 @@ from common.corpora.records import key_pos
 from common.errors import WsdError, reading
 from common.lexicon.inventory import Inventory, Synset, Word, without_marker
 
+NAME = "WordNet 3.0"
 _DATA_FILES = {"n": "data.noun", "v": "data.verb", "a": "data.adj", "r": "data.adv"}
 _EXAMPLE = re.compile(r'"([^"]*)"')
 _FIRST_EXAMPLE = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')
@@ -32,7 +33,18 @@ def compile_wordnet(folder: Path) -> Inventory:
             pos = key_pos(key)
             ranked[key.rpartition("%")[0], pos].append((int(rank), key, numbers[pos, offset]))
     words = {word: [sense[1:] for sense in sorted(senses)] for word, senses in ranked.items()}
-    return Inventory.build("WordNet 3.0", words, synsets)
+    return Inventory.build(NAME, words, synsets)
+
+
+def irregular_forms(folder: Path) -> list[tuple[str, str, str]]:
+    """WordNet's exception lists, as (form, base, part of speech)."""
+    forms = []
+    for pos, name in _DATA_FILES.items():
+        path = folder / f"{name.partition('.')[2]}.exc"
+        with reading(path):
+            lines = [line.split() for line in path.read_text("utf-8-sig").splitlines()]
+        forms += [(line[0], base, pos) for line in lines for base in line[1:]]
+    return forms
 
 
 def _synset(line: str, numbers: dict[tuple[str, str], int]) -> Synset:

@@ -10,6 +10,7 @@ from common.corpora.readers import read_corpus
 from common.corpora.records import Sentence, key_pos
 from common.errors import WsdError, reading
 from common.files import files_fingerprint, files_under, fingerprint
+from common.lexicon import wordnet
 from common.lexicon.inventory import Inventory, Synset, Word
 from common.lexicon.vectors import WordVectors, read_vectors
 from common.resources import store
@@ -70,6 +71,13 @@ def inventory(name: str) -> Loaded[Inventory]:
         synsets.append(Synset(definition, tuple(examples), (lemma,), pos))
     provenance = {"source": _SAMPLE_SOURCE, "fingerprint": fingerprint(entries)}
     return Loaded(Inventory.build(_SAMPLE_SOURCE, words, synsets), provenance)
+
+
+def irregular_forms(inventory: Inventory) -> list[tuple[str, str, str]]:
+    """WordNet's exception lists, if `inventory` is WordNet."""
+    return (
+        wordnet.irregular_forms(store.folder("wordnet")) if inventory.name == wordnet.NAME else []
+    )
 
 
 def vectors(name: str, width: int) -> Loaded[WordVectors]:

@@ -18,8 +18,14 @@ class RowAdam:
     replica calls `apply` with the same gradients and updates its own copy.
     """
 
-    def __init__(self, variables: Sequence[tf.Variable], settings: TrainingSettings) -> None:
+    def __init__(
+        self,
+        variables: Sequence[tf.Variable],
+        settings: TrainingSettings,
+        relative_rates: Sequence[float] = (),
+    ) -> None:
         self.variables = list(variables)
+        self._relative_rates = relative_rates or [1.0] * len(variables)
         self.moments = [
             [tf.Variable(tf.zeros(v.shape), trainable=False) for _ in range(2)] for v in variables
         ]
@@ -29,15 +35,15 @@ class RowAdam:
         """`step` counts from 1, and `scale` multiplies both learning rates."""
         settings = self._settings
         scale *= tf.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
-        for variable, (mean, square), gradient in zip(
-            self.variables, self.moments, gradients, strict=True
+        for variable, (mean, square), relative, gradient in zip(
+            self.variables, self.moments, self._relative_rates, gradients, strict=True
         ):
             rate, epsilon, update = settings.learning_rate, EPSILON, _update_all
             if isinstance(gradient, tf.IndexedSlices):
                 rate, epsilon = settings.row_learning_rate, settings.row_epsilon
                 update = _update_rows if settings.row_updates else _update_all
             if gradient is not None:
-                update(variable, mean, square, gradient, scale * rate, epsilon)
+                update(variable, mean, square, gradient, scale * (rate * relative), epsilon)
 
 
 def _update_all(

@@ -17,15 +17,18 @@ class TrainingStep:
     """`model(batch, training=True)` returns the "loss" summed over "count" examples.
 
     The sum is divided by the nominal `batch_size`, so an example weighs the same in a short batch
-    and on any number of replicas. `model.few_large_operations` says how best to schedule it.
+    and on any number of replicas. `model.few_large_operations` says how best to schedule it. A
+    model may have `relative_rate(variable)`, which multiplies that variable's learning rate.
     """
 
     def __init__(
         self, model: keras.Model, batch_size: int, settings: TrainingSettings, cluster: Cluster
     ) -> None:
         self._model, self._batch_size, self._cluster = model, batch_size, cluster
+        variables = model.trainable_variables
+        rates = [*map(model.relative_rate, variables)] if hasattr(model, "relative_rate") else ()
         with cluster.strategy.scope():
-            self.optimizer = RowAdam([v.value for v in model.trainable_variables], settings)
+            self.optimizer = RowAdam([v.value for v in variables], settings, rates)
         self._gradients: Any = self._replica_gradients
         self._apply: Any = self.optimizer.apply
         if cluster.xla:

@@ -45,3 +45,10 @@ def test_why_kerass_adam_is_not_used():
     gradient = tf.IndexedSlices(tf.ones((100, 1)), tf.zeros(100, tf.int32), tf.constant([2, 1]))
     keras.optimizers.Adam(0.1).apply([gradient], [table])
     assert float(table[0, 0]) == pytest.approx(-1.0, rel=0.01)
+
+
+def test_a_relative_rate_scales_its_own_variables_step():
+    variables = [tf.Variable([0.0]), tf.Variable([0.0])]
+    optimizer = RowAdam(variables, TrainingSettings(learning_rate=0.5), [1.0, 0.1])
+    optimizer.apply([tf.constant([3.0])] * 2, tf.constant(1.0), tf.constant(1.0))
+    np.testing.assert_allclose(np.ravel(variables), [-0.5, -0.05], rtol=1e-4)

@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score
 
 from common.corpora.keys import read_keys
 from common.resources import store
-from common.scoring import breakdown, score
+from common.scoring import breakdown, calibration_error, score
 
 
 def test_the_official_rules():
@@ -42,3 +42,9 @@ def test_the_official_scorers_figures(real_data, name, figures):
     gold = read_keys(store.evaluation_file("ALL", "gold.key.txt"))
     scores = breakdown(gold, read_keys(Path(os.environ["WSD_PREDICTIONS_DIR"], name)))
     assert [round(x, 1) for x in (*scores["ALL"][:3], scores["Test4"].f1)] == figures
+
+
+def test_calibration_error_weighs_each_range_of_confidence_by_its_size():
+    gold, predicted = dict.fromkeys("abcd", ("x",)), dict(zip("abcd", "xxxy", strict=True))
+    confidence = {"a": 1.0, "b": 0.9, "c": 0.62, "d": 0.68}
+    assert calibration_error(gold, predicted, confidence) == pytest.approx((0.05 + 0.15) / 2)

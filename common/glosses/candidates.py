@@ -1,0 +1,51 @@
+"""Each instance's candidate senses, as rows of a table of synsets."""
+
+import numpy as np
+
+from common.arrays import Arrays
+from common.lexicon.inventory import Inventory
+
+
+class Candidates:
+    """The table has a row for each synset that a word with several senses has."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        counts, synsets = np.diff(inventory.word_starts), inventory.arrays["sense_synsets"]
+        self.synsets = np.unique(synsets[np.repeat(counts > 1, counts)])  # by row
+        self.sense_rows = self.synsets.searchsorted(synsets).astype(np.int32)
+
+    def rows(self, first_sense: np.ndarray, sense_count: np.ndarray, width: int) -> Arrays:
+        """For instances of ambiguous words, "rows" and "is_sense" [instances, width]."""
+        is_sense = np.arange(width) < sense_count[:, None]
+        rows = self.sense_rows[first_sense[:, None] + np.arange(width) * is_sense]
+        return {"rows": rows, "is_sense": is_sense}
+
+    def batch(
+        self, first_sense: np.ndarray, sense_count: np.ndarray, width: int, static: bool = False
+    ) -> Arrays:
+        """What `GlossHead` reads: the distinct "synsets", and "candidates" as places among them."""
+        own = self.rows(first_sense, sense_count, width)
+        synsets, places = np.unique(own["rows"], return_inverse=True)
+        if static:
+            synsets = np.resize(synsets, static_size(len(synsets)))
+        return {
+            "synsets": synsets,
+            "candidates": places.astype(np.int32),
+            "is_sense": own["is_sense"],
+        }
+
+
+def static_size(count: int) -> int:
+    """A power of two, so that XLA compiles few shapes."""
+    return max(64, 1 << (count - 1).bit_length())
+
+
+def neighbour_means(inventory: Inventory, synsets: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """For each of `synsets`, the mean vector of those among them that it links to, bar antonyms."""
+    rows = {synset: row for row, synset in enumerate(synsets.tolist())}
+    means = np.zeros_like(vectors)
+    for synset, row in rows.items():
+        links = inventory.synset(synset).relations
+        if others := [rows[other] for symbol, other in links if symbol != "!" and other in rows]:
+            means[row] = vectors[others].mean(axis=0)
+    return means

@@ -1,0 +1,1 @@
+"""From raw text to words with senses: the front end that every model shares."""

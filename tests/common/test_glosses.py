@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from common.corpora.records import Sentence, Target, targets_of
+from common.corpora.task import TaskSettings, load_task
+from common.glosses.candidates import Candidates, neighbour_means
+from common.glosses.examples import example_sentences
+from common.glosses.head import GlossHead, gloss_loss
+from common.glosses.system import MASKED, GlossSystem
+from common.lexicon.inventory import Inventory, Synset
+from common.lexicon.vocabulary import Vocabulary
+from common.text.overlap import OverlapFilter
+
+SYNSETS = [
+    Synset(examples=("It flew off", "They took off."), relations=(("@", 1), ("!", 2), ("+", 3))),
+    Synset(examples=("He took off his hat", "no lemma here"), relations=(("~", 0), ("+", 2))),
+    Synset(examples=("She flies kites", "Time flies by")),
+    Synset(examples=("a lone word",)),
+]
+INVENTORY = Inventory.build(
+    "test",
+    {
+        ("fly", "v"): [("fly1", 0), ("fly2", 2)],
+        ("take_off", "v"): [("off1", 1), ("off2", 0)],
+        ("take", "v"): [("take1", 1), ("take2", 2)],
+        ("lone", "a"): [("lone1", 3)],
+    },
+    SYNSETS,
+)
+
+
+def test_examples_are_labelled_at_their_longest_match_and_test_text_is_left_out():
+    overlap = OverlapFilter([Sentence("", ("Time", "flies", "by", "."), (), ())])
+    found = example_sentences(INVENTORY, [("flew", "fly", "v"), ("took", "take", "v")], overlap)
+    assert [(s.words[t.position], t.senses) for s in found for t in s.targets] == [
+        ("flew", ("fly1",)),
+        ("took_off", ("off2",)),
+        ("took_off", ("off1",)),
+        ("flies", ("fly2",)),
+    ]
+
+
+def test_neighbours_leave_out_antonyms_and_synsets_without_a_row():
+    means = neighbour_means(INVENTORY, Candidates(INVENTORY).synsets, np.eye(3))
+    assert means.tolist() == [[0, 1, 0], [0.5, 0, 0.5], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_head_and_its_loss_equal_a_plain_loop(static):
+    rng = np.random.default_rng(0)
+    features, contexts = rng.normal(size=(3, 5)), np.float32(rng.normal(size=(2, 4)))
+    head = GlossHead(features, 4, 0.0)
+    head.free.table.assign(rng.normal(size=(3, 4)))
+    batch = Candidates(INVENTORY).batch(np.array([2, 0]), np.array([2, 2]), 3, static)
+    vectors = (features @ head.projection.kernel.numpy() + head.free.table.numpy()) / 2
+    expected = np.array([vectors[[1, 0]] @ contexts[0], vectors[[0, 2]] @ contexts[1]])
+    scores = head(contexts, batch)
+    np.testing.assert_allclose(scores, np.c_[expected, [MASKED] * 2], atol=1e-5)
+
+    labels = {"wanted": [[0, 1, 0], [1, 1, 0]], "weights": [2, 1], "prior": [0.5, 0]}
+    loss = gloss_loss(scores, {name: np.float32(x) for name, x in labels.items()}, soft=False)
+    right = softmax(expected[0] - 0.5 * np.log([1, 2]))[1]
+    assert float(loss["loss"]) == pytest.approx(-2 * np.log(right), abs=1e-5)
+
+
+class Given(GlossSystem):
+    def ambiguous_scores(self, sentences, instances, chosen, width):
+        return np.array([self.given[instances.targets[i].id][:width] for i in chosen])
+
+
+def test_other_instances_in_the_document_get_a_say():
+    system = Given(INVENTORY, Vocabulary(()))
+    system.calibration = np.array([1, 0, 2])
+    system.given = {"a": [0, 1], "b": [3, 0], "c": [0, 1]}
+    sentences = [
+        Sentence(document, ("fly",), (), (Target(id, 0, "fly", "v"),))
+        for document, id in ("1a", "1b", "2c")
+    ]
+    probabilities = system.rank(sentences).probabilities
+    np.testing.assert_allclose(
+        probabilities[0], softmax(np.add([0, 1], softmax([3, 0]))), rtol=1e-5
+    )
+    np.testing.assert_allclose(probabilities[2], softmax([0, 1]), rtol=1e-5)
+
+
+def test_calibration_recovers_the_scale_and_prior_that_made_the_labels():
+    rng, task = np.random.default_rng(0), load_task(TaskSettings(train="sample", held_out=0))
+    scores = rng.normal(0, 3, (4000, 2))
+    seconds = rng.random(4000) < softmax(0.4 * scores - 1.5 * np.log([1, 2]), axis=1)[:, 1]
+    dev = [
+        Sentence(str(i), ("fly",), (), (Target(str(i), 0, "fly", "v", (f"fly{1 + second}",)),))
+        for i, second in enumerate(seconds)
+    ]
+    system = Given(INVENTORY, Vocabulary(()))
+    system.given = {t.id: own for t, own in zip(targets_of(dev), scores, strict=True)}
+    system.calibrate(type(task)(INVENTORY, [], {"dev": dev}, [], "", {}))
+    assert system.calibration == pytest.approx([0.4, 1.5, 0], rel=0.12)
