@@ -15,7 +15,7 @@ install: .venv/installed
 	touch $@
 
 .venv/benchmark-installed: .venv/installed
-	$(INSTALL) --editable '.[benchmark]'
+	$(INSTALL) --editable '.[accurate,benchmark]'
 	touch $@
 
 data: install

@@ -16,8 +16,10 @@ setup(
     packages=find_packages(include=[f"{name}*" for name in PACKAGES]),
     package_data={
         "common.resources": ["sample/*"],
+        "common.tagging": ["*.npz", "NOTICE"],
         "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
+    entry_points={"console_scripts": ["wsd-tag = experiments.tag:command"]},
     install_requires=[
         "absl-py>=2.5,<3",
         "filelock>=4.7,<5",
@@ -38,6 +40,14 @@ setup(
     ],
     extras_require={
         "gpu": [f"tensorflow[and-cuda]{TENSORFLOW}"],
+        # keras-hub 0.32 doesn't import with Keras 3.16.
+        "accurate": [
+            "huggingface_hub>=2.9,<3",
+            "keras<3.16",
+            "keras-hub>=0.32,<0.33",
+            "safetensors>=0.8,<1",
+            "tokenizers>=0.23,<1",
+        ],
         "test": ["build", "hypothesis", "mypy", "pytest", "ruff"],
         "benchmark": ["torch==2.13.0"],
     },

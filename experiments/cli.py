@@ -38,12 +38,13 @@ def parse(
     argv: Sequence[str],
     doc: str | None,
     *kinds: type[Settings],
-    positional: Sequence[str] = (),
+    positional: Sequence[str] | None = (),
     ignoring: Sequence[type[Settings]] = (),
 ) -> Arguments:
     """Reads the flags that `kinds` declare. With --help, prints them after `doc` and exits.
 
     A flagfile may also hold the flags of `ignoring`, so that two commands can share it.
+    `positional` names the other arguments; None allows any number.
     """
     if {"-h", "-help", "--help", "--helpfull"} & set(argv):
         print(_help(doc or "", kinds))
@@ -67,7 +68,7 @@ def parse(
         rest = values(["", *words])[1:]
     except flags.Error as error:
         raise WsdError(str(error)) from None
-    if len(rest) != len(positional):
+    if positional is not None and len(rest) != len(positional):
         wanted = " ".join(positional) or "only flags, written --name=value"
         raise WsdError(f"expected {wanted}, but got {' '.join(rest) or 'nothing'}; see --help")
     given: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
@@ -83,6 +84,12 @@ def parse(
     for kind in kinds:
         arguments.settings(kind)
     return arguments
+
+
+def peek(argv: Sequence[str], name: str) -> str:
+    """The last value of one flag, for a command whose other flags depend on it."""
+    text = " ".join(word for word, _ in _expanded(argv, ()))
+    return ["", *re.findall(rf"(?:^| )--?{name}[= ](\S+)", text)][-1].lower()
 
 
 _DEFINERS: dict[Any, Callable[..., Any]] = {
@@ -139,23 +146,6 @@ def _help(doc: str, kinds: Sequence[type[Settings]]) -> str:
             lines.append(f"  --{field.name}={shown}")
             lines += textwrap.wrap(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
     return "\n".join(lines)
-
-
-def load_tensorflow() -> None:
-    """Imports TensorFlow without the lines that its C++ code writes as it loads."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as sink:
-            os.dup2(sink.fileno(), 2)
-        import tensorflow as tf
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-    if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
-        tf.get_logger().setLevel(logging.ERROR)
 
 
 def run(main: Callable[[Sequence[str]], None]) -> NoReturn:

@@ -15,6 +15,7 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.errors import WsdError
 from common.files import fingerprint
 from common.lexicon.vocabulary import encode
+from common.startup import load_tensorflow
 from common.training.settings import FolderSettings, PrecisionSettings
 from experiments import cli, fofe_pretrain, runs
 from fofe_wsd.settings import ClassifierSettings
@@ -25,7 +26,7 @@ SETTINGS = (FolderSettings, TaskSettings, ClassifierSettings, PrecisionSettings)
 def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
     arguments = cli.parse(argv, __doc__, *SETTINGS, ignoring=fofe_pretrain.SETTINGS)
     path = arguments.required("model_dir")
-    cli.load_tensorflow()
+    load_tensorflow()
     from common.training.folder import ANSWERS, RESULT, RunFolder
     from common.training.lock import claimed
     from fofe_wsd.embedder import MODEL, Embedder

@@ -6,13 +6,12 @@ Labelled data serves here only to measure development F1. Run experiments.fofe_k
 classifier and corpus flags given here become its defaults.
 """
 
-import logging
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from common.corpora.task import Task, TaskSettings, load_task
-from common.resources import load, store
-from common.text.overlap import OverlapFilter
+from common.resources import load
+from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
 from experiments import cli, runs
 from fofe_wsd.settings import ClassifierSettings, FofeSettings
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from common.training.devices import Cluster
     from fofe_wsd.job import FofeJob
 
-log = logging.getLogger("experiments.fofe_pretrain")
 MODEL_SETTINGS = (TaskSettings, FofeSettings, ClassifierSettings)
 SETTINGS = (FolderSettings, *MODEL_SETTINGS, TrainingSettings, DeviceSettings)
 
@@ -36,14 +34,9 @@ def prepared(
     vectors = None
     if settings.vectors != "none":
         vectors, data["vectors"] = load.vectors(settings.vectors, settings.embedding_size)
-    protected = [*task.all_dev, *task.test]
-    if store.has_evaluation() and task.test_name != "ALL":
-        protected += load.corpus("ALL").value
-    elif not store.has_evaluation() and task_settings.train != "sample":
-        log.warning("The evaluation sets are missing, so the text is not filtered against them.")
-    overlap = OverlapFilter(protected)
+    overlap = runs.overlap_filter(task)
 
-    cli.load_tensorflow()
+    load_tensorflow()
     from common.text.sources import text_sources
     from common.text.spool import stream_fingerprint, token_stream
     from fofe_wsd.job import FofeJob

@@ -3,6 +3,7 @@
 python -m experiments.hcan_train --flagfile=hcan_quick --model_dir=runs/hcan
 
 Without a flagfile the model is the paper's equations as printed; docs/models.md has their faults.
+--model=accurate matches glosses over a pretrained transformer; with --help, it lists its own flags.
 """
 
 from collections.abc import Sequence
@@ -10,21 +11,26 @@ from typing import Any
 
 from common.corpora.task import Task, TaskSettings, load_task
 from common.resources import load
+from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
 from experiments import cli, runs
+from hcan.accurate.pretrained import Pretrained
+from hcan.accurate.settings import AccurateSettings
 from hcan.settings import HcanSettings
 
 SETTINGS = (FolderSettings, TaskSettings, HcanSettings, TrainingSettings, DeviceSettings)
 
 
 def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
+    if cli.peek(argv, "model") == "accurate":
+        return _train_accurate(argv)
     arguments = cli.parse(argv, __doc__, *SETTINGS)
     arguments.required("model_dir")
     settings, task_settings = arguments.settings(HcanSettings), arguments.settings(TaskSettings)
     task = load_task(task_settings)
     vectors, source = load.vectors(settings.vectors, settings.embedding_size)
 
-    cli.load_tensorflow()
+    load_tensorflow()
     from common.training.folder import ANSWERS
     from hcan.job import HcanJob
     from hcan.system import MODEL
@@ -36,6 +42,32 @@ def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
         [task_settings, settings],
         {**task.provenance, "vectors": source},
         lambda cluster: HcanJob(settings, task, vectors, seed, cluster),
+        lambda job, folder: runs.tested(job.system, task, folder, ANSWERS),
+    )
+    return result, task
+
+
+def _train_accurate(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
+    kinds = [AccurateSettings if kind is HcanSettings else kind for kind in SETTINGS]
+    arguments = cli.parse(argv, __doc__, *kinds)
+    arguments.required("model_dir")
+    settings, task_settings = arguments.settings(AccurateSettings), arguments.settings(TaskSettings)
+    task = load_task(task_settings)
+    encoders = Pretrained(settings.encoder), Pretrained(settings.gloss_encoder)
+    data = {"encoder": encoders[0].provenance, "gloss_encoder": encoders[1].provenance}
+
+    load_tensorflow()
+    from common.training.folder import ANSWERS
+    from hcan.accurate.job import AccurateJob
+    from hcan.accurate.system import MODEL
+
+    seed, overlap = arguments.settings(TrainingSettings).seed, runs.overlap_filter(task)
+    result = runs.train_in_folder(
+        arguments,
+        MODEL,
+        [task_settings, settings],
+        task.provenance | data,
+        lambda cluster: AccurateJob(settings, task, encoders, overlap, seed, cluster),
         lambda job, folder: runs.tested(job.system, task, folder, ANSWERS),
     )
     return result, task

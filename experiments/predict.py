@@ -8,15 +8,22 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import fofe_wsd
+import hcan
 from common.corpora.keys import write_keys
 from common.corpora.readers import XML_SUFFIXES
-from common.corpora.records import System, targets_of
+from common.corpora.records import targets_of
 from common.errors import WsdError
 from common.resources import load
 from common.settings import Settings, setting
+from common.startup import load_tensorflow
 from common.training.settings import FolderSettings, PrecisionSettings
 from experiments import cli
+
+if TYPE_CHECKING:
+    from common.tagging.tagger import Ranker
 
 log = logging.getLogger("experiments.predict")
 
@@ -27,20 +34,16 @@ class PredictSettings(Settings):
     output: str = setting("", "The key file to write; a name ending in .gz is compressed.")
 
 
-def load_system(path: str, precision: str = "auto") -> System:
+def load_system(path: str, precision: str = "auto") -> "Ranker":
     """Loads whichever model the run folder holds."""
-    cli.load_tensorflow()
+    load_tensorflow()
     from common.training.folder import RunFolder
-    from fofe_wsd.system import FofeSystem
-    from hcan.system import HcanSystem
 
-    folder = RunFolder(path, writable=False)
-    model = folder.manifest()["model"]
-    if model == "hcan":
-        return HcanSystem.load(folder, precision)
-    if model == "fofe":
-        return FofeSystem.load(folder, precision)
-    raise WsdError(f"{path}: holds a model of the unknown kind {model}")
+    model = RunFolder(path, writable=False).manifest()["model"]
+    for package in (hcan, fofe_wsd):
+        if model in package.MODELS:
+            return package.load_system(path, precision)
+    raise WsdError(f"{path}: holds a model of the kind {model}, which gives no senses")
 
 
 def main(argv: Sequence[str]) -> None:

@@ -1,25 +1,31 @@
 """The course of a training command: claim the folder, train, score the test set, report."""
 
 import dataclasses
+import logging
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from common.corpora.keys import key_bytes
-from common.corpora.records import System, gold_of
+from common.corpora.records import gold_of
 from common.corpora.task import HELD_OUT, Task
-from common.scoring import Score, breakdown
+from common.resources import load, store
+from common.scoring import Score, breakdown, calibration_error, subsets
 from common.settings import Settings
+from common.startup import load_tensorflow
+from common.text.overlap import OverlapFilter
 from common.training.settings import DeviceSettings, TrainingSettings
 from experiments import cli
 from experiments.report import score_table
 
 if TYPE_CHECKING:
+    from common.tagging.tagger import Ranker
     from common.training.devices import Cluster
     from common.training.folder import RunFolder
     from common.training.loop import Job
 
+log = logging.getLogger(__name__)
 SAMPLE_NOTICE = (
     "These scores are from the tiny embedded sample and mean nothing. "
     "Get the real data with: python -m experiments.prepare_data"
@@ -39,7 +45,7 @@ def train_in_folder(
     `conclude` adds to the result once the job's model has its best weights. A finished run is only
     read.
     """
-    cli.load_tensorflow()
+    load_tensorflow()
     from common.training import devices, loop
     from common.training.folder import RESULT, RunFolder
     from common.training.lock import claimed
@@ -71,14 +77,30 @@ def train_in_folder(
         return result
 
 
-def tested(system: System, task: Task, folder: "RunFolder", name: str) -> dict[str, Any]:
+def overlap_filter(task: Task) -> OverlapFilter:
+    """Keeps the task's development and test text, and the evaluation sets, out of other text."""
+    protected = [*task.all_dev, *task.test]
+    if store.has_evaluation() and task.test_name != "ALL":
+        protected += load.corpus("ALL").value
+    elif not store.has_evaluation() and notice(task) != SAMPLE_NOTICE:
+        log.warning("The evaluation sets are missing, so the text is not filtered against them.")
+    return OverlapFilter(protected)
+
+
+def tested(system: "Ranker", task: Task, folder: "RunFolder", name: str) -> dict[str, Any]:
     """Answers the test set into the key file `name`, and returns the scores."""
     if not task.test:
         return {}
-    answers = system.predict(task.test)
+    ranking, gold = system.rank(task.test), gold_of(task.test)
+    answers = ranking.answers(system.inventory)
     folder.write(name, key_bytes(answers, name))
-    scores = breakdown(gold_of(task.test), answers)
-    return {"test": {part: score._asdict() for part, score in scores.items()}}
+    confidence = dict(zip(answers, ranking.probabilities.max(axis=1).tolist(), strict=True))
+    return {
+        "test": {part: score._asdict() for part, score in breakdown(gold, answers).items()},
+        "calibration_error": {
+            part: calibration_error(own, answers, confidence) for part, own in subsets(gold).items()
+        },
+    }
 
 
 def notice(task: Task) -> str:

@@ -21,6 +21,7 @@ from common.files import staged
 from common.lexicon.vocabulary import encode
 from common.resources import load
 from common.settings import Settings, setting
+from common.startup import load_tensorflow
 from common.training.settings import FolderSettings
 from experiments import cli, shading
 
@@ -92,7 +93,7 @@ def main(argv: Sequence[str]) -> None:
     if output and not output.lower().endswith((".html", ".htm")):
         raise WsdError(f"--output={output}: must end in .html")
     sentences = load.corpus(arguments.required("corpus")).value
-    cli.load_tensorflow()
+    load_tensorflow()
     from common.training.folder import RunFolder
 
     folder = RunFolder(path)

@@ -59,24 +59,29 @@ class SenseClassifiers:
 
     def predict(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
         """Each query's rank. A word without training examples backs off to its first sense."""
+        return self.votes(embeddings, words).argmax(axis=1)
+
+    def votes(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """[queries, ranks]"""
         order = np.argsort(words, kind="stable")
         queries = _normalize(embeddings[order], self.center)
-        answers = np.zeros(len(words), np.int64)
+        votes = np.zeros((len(words), self.ranks.max(initial=0) + 1), np.float32)
         for word, own in _runs(words[order]):
             rows = slice(*self.words.searchsorted([word, word + 1]))
             if rows.stop > rows.start:
                 for start in range(own.start, own.stop, _QUERIES):
                     part = slice(start, min(start + _QUERIES, own.stop))
-                    answers[order[part]] = self._vote(queries[part], rows)
-        return answers
+                    counts = self._vote(queries[part], rows)
+                    votes[order[part], : counts.shape[-1]] = counts
+        return votes
 
     def _vote(self, queries: np.ndarray, rows: slice) -> np.ndarray:
         ranks, k = self.ranks[rows], int(self.k)
         if len(ranks) <= k:
-            return np.bincount(ranks).argmax(axis=0, keepdims=True)
+            return np.bincount(ranks)
         scores = queries @ self.vectors[rows].T + self.biases[rows]
         voters = ranks[np.argpartition(-scores, k - 1)[:, :k]]
-        return (voters[..., None] == np.arange(voters.max() + 1)).sum(axis=1).argmax(axis=1)
+        return (voters[..., None] == np.arange(voters.max() + 1)).sum(axis=1)
 
     def to_arrays(self) -> Arrays:
         return dict(vars(self))

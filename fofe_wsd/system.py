@@ -9,7 +9,7 @@ import numpy as np
 from common.corpora.records import Answers, Sentence
 from common.errors import WsdError
 from common.lexicon.inventory import Inventory
-from common.lexicon.vocabulary import Instances, encode
+from common.lexicon.vocabulary import Instances, Ranking, encode
 from common.training.folder import INVENTORY, RunFolder
 from fofe_wsd.classifiers import SenseClassifiers
 from fofe_wsd.embedder import Embedder
@@ -61,12 +61,17 @@ class FofeSystem:
         folder.write_arrays(f"{CLASSIFIERS}/{name}/{_ROWS}", self.classifiers.to_arrays())
         folder.write_arrays(f"{CLASSIFIERS}/{name}/{INVENTORY}", self.inventory.arrays)
 
-    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+    def rank(self, sentences: Sequence[Sentence]) -> Ranking:
+        """A sense's probability is its share of the vote."""
         instances = encode(sentences, self.embedder.vocabulary, self.inventory)
-        ranks = np.zeros(len(instances.targets), np.int64)
+        shares = instances.first_senses()
         known = np.flatnonzero(self.classifiers.knows(instances.word))
         for start in range(0, len(known), _CHUNK):
             chosen = known[start : start + _CHUNK]
             embeddings = self.embedder.embed(instances, chosen)
-            ranks[chosen] = self.classifiers.predict(embeddings, instances.word[chosen])
-        return instances.answers(ranks, self.inventory)
+            votes = self.classifiers.votes(embeddings, instances.word[chosen])[:, : shares.shape[1]]
+            shares[chosen, : votes.shape[1]] = votes / votes.sum(axis=1, keepdims=True)
+        return Ranking(instances, shares)
+
+    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+        return self.rank(sentences).answers(self.inventory)

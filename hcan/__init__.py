@@ -1,1 +1,28 @@
 """The hierarchical co-attention network (Luo et al.)."""
+
+import os
+from typing import TYPE_CHECKING
+
+from common.startup import load_tensorflow
+
+if TYPE_CHECKING:
+    from common.tagging.tagger import Ranker, Tagger
+
+MODELS = ("hcan", "accurate")  # the kinds of run folder that it loads
+
+
+def load(folder: str | os.PathLike[str]) -> "Tagger":
+    """A tagger for raw text, with the model in a run folder."""
+    from common.tagging.tagger import Tagger
+
+    return Tagger(load_system(folder))
+
+
+def load_system(folder: str | os.PathLike[str], precision: str = "auto") -> "Ranker":
+    load_tensorflow()
+    from common.training.folder import RunFolder
+    from hcan.accurate.system import MODEL, AccurateSystem
+    from hcan.system import HcanSystem
+
+    run = RunFolder(folder, writable=False)
+    return (AccurateSystem if run.manifest()["model"] == MODEL else HcanSystem).load(run, precision)

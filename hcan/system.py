@@ -8,11 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
+from scipy.special import softmax
 
 from common.arrays import Arrays, pack_lines, unpack_lines
 from common.corpora.records import Answers, Sentence
 from common.lexicon.inventory import Inventory
-from common.lexicon.vocabulary import PADDING, Instances, Vocabulary, encode
+from common.lexicon.vocabulary import PADDING, Instances, Ranking, Vocabulary, encode
 from common.training.devices import dtype_policy
 from common.training.folder import INVENTORY, VOCABULARY, WEIGHTS, RunFolder
 from common.training.step import traced
@@ -29,7 +30,7 @@ _BATCH_SIZE, _PER_LEMMA, _IN_FLIGHT = 256, 16, 3
 class HcanSystem:
     def __init__(self, features: Features, vectors: np.ndarray, policy: str) -> None:
         """`vectors` has a row for each word of the vocabulary. Other weights start at random."""
-        self.features, self.vectors = features, vectors
+        self.features, self.vectors, self.inventory = features, vectors, features.inventory
         self.model = Hcan(features.settings, *features.table_sizes, dtype=policy, name=MODEL)
         self.model.build(None)
         self.model.embedding.table.assign(vectors.astype(np.float32))
@@ -67,12 +68,16 @@ class HcanSystem:
     def encode(self, sentences: Sequence[Sentence]) -> Instances:
         return encode(sentences, self.features.vocabulary, self.features.inventory)
 
-    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+    def rank(self, sentences: Sequence[Sentence]) -> Ranking:
         instances = self.encode(sentences)
-        ranks = np.zeros(len(instances.targets), np.int64)
+        probabilities = instances.first_senses()
         for members, scores in self.scores(instances):
-            ranks[members] = scores.argmax(axis=-1)
-        return instances.answers(ranks, self.features.inventory)
+            own = softmax(scores[:, : probabilities.shape[1]], axis=1)
+            probabilities[members, : own.shape[1]] = own
+        return Ranking(instances, probabilities)
+
+    def predict(self, sentences: Sequence[Sentence]) -> Answers:
+        return self.rank(sentences).answers(self.inventory)
 
     def scores(self, instances: Instances) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yields instance numbers [I] and their senses' scores [I, N].

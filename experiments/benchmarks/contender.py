@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from common.errors import WsdError
+from common.startup import load_tensorflow
 from experiments import cli
 from experiments.benchmarks.workloads import Workload
 
@@ -32,7 +33,7 @@ def main(argv: Sequence[str]) -> None:
     function, workload, options = json.loads(argv[0])
     module, name = function.split(".")
     if module != "pytorch":
-        cli.load_tensorflow()
+        load_tensorflow()
     work = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     result = work(Workload(*workload), *options)
     print(json.dumps({**result, "peak_mb": megabytes(resource.getrusage(resource.RUSAGE_SELF))}))

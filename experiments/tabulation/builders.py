@@ -121,12 +121,12 @@ class Scoreboard:
         }
         for name, (_, flags) in study.undone.items():
             runs[flags] = read_record(self.folder / f"{result_name(model, name)}.json")
-        rows = [["Further flags", "Held-out F1", "SE7 F1", "Loss", "Seconds"]]
+        rows = [["Further flags", "Held-out F1", "SE7 F1", "Loss"]]
         for label, record in runs.items():
             if record:
                 dev = record["dev"]
                 scores = [f"{dev[f'f1_{part}']:.1f}" for part in (HELD_OUT, DEVELOPMENT_SET)]
-                rows.append([label, *scores, f"{dev['loss']:.3f}", f"{record['seconds']:.0f}"])
+                rows.append([label, *scores, f"{dev['loss']:.3f}"])
         note = f"Each run is {study.command} with {' '.join(study.base)} --test=none, and seed 0."
         return Table(f"{model.upper()}: each departure undone", rows, note)
 

@@ -1,0 +1,1 @@
+"""Context and glosses matched over a pretrained transformer."""

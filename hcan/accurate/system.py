@@ -1,0 +1,75 @@
+"""A trained model over a transformer, as something that answers instances."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from common.corpora.records import Sentence
+from common.glosses.system import GlossSystem
+from common.lexicon.inventory import Inventory
+from common.lexicon.vocabulary import Instances, Vocabulary
+from common.training.devices import dtype_policy
+from common.training.folder import INVENTORY, WEIGHTS, RunFolder
+from common.training.step import traced
+from common.training.weights import assign_weights
+from hcan.accurate.frozen import Frozen
+from hcan.accurate.model import AccurateModel
+from hcan.accurate.rows import Rows
+from hcan.accurate.settings import AccurateSettings
+
+MODEL = "accurate"
+ENCODER, GLOSSES = "encoder.npz", "glosses.npz"
+
+
+class AccurateSystem(GlossSystem):
+    def __init__(
+        self,
+        settings: AccurateSettings,
+        inventory: Inventory,
+        frozen: Frozen,
+        model: AccurateModel,
+    ) -> None:
+        super().__init__(inventory, Vocabulary(()))
+        self.settings, self.frozen, self.model = settings, frozen, model
+        self._function: Any = None
+
+    @classmethod
+    def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
+        settings = AccurateSettings.from_values(folder.manifest(MODEL)["settings"])
+        weights, encoder = folder.read_arrays(WEIGHTS), folder.read_arrays(ENCODER)
+        policy, glosses = dtype_policy(precision), folder.read_arrays(GLOSSES)["features"]
+        model = AccurateModel(settings, encoder, glosses, dtype=policy)
+        assign_weights(model.kept_weights, weights, folder.file(WEIGHTS))
+        frozen = Frozen(
+            encoder, settings.frozen_layers, settings.tapped_layer, settings.row_length, policy
+        )
+        system = cls(settings, Inventory(folder.read_arrays(INVENTORY)), frozen, model)
+        system.calibration = model.head.calibration.numpy()
+        return system
+
+    def rows(self, sentences: Sequence[Sentence]) -> Rows:
+        """Its spans are the targets whose words have several senses."""
+        own = [
+            s._replace(
+                targets=tuple(
+                    t for t in s.targets if len(self.inventory.senses(t.lemma, t.pos)) > 1
+                )
+            )
+            for s in sentences
+        ]
+        return self.frozen.packer.targets(own, self.settings.neighbours)
+
+    def ambiguous_scores(
+        self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
+    ) -> np.ndarray:
+        rows, scores = self.rows(sentences), np.empty((len(chosen), width), np.float32)
+        for spans, batch in self.frozen.batches(rows):
+            own = chosen[rows.numbers[spans]]
+            batch |= self.candidates.batch(
+                instances.first_sense[own], instances.sense_count[own], width
+            )
+            if self._function is None:
+                self._function = traced(lambda b: self.model(b)["scores"], batch)
+            scores[rows.numbers[spans]] = self._function(batch)
+        return scores

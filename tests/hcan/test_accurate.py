@@ -1,0 +1,153 @@
+"""The model over a transformer, on tiny random encoders in Hugging Face's format."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from common.corpora.keys import read_keys
+from common.corpora.records import Sentence, Target
+from common.errors import WsdError
+from common.resources import load, store
+from experiments import hcan_train, predict
+from hcan.accurate.frozen import Frozen
+from hcan.accurate.pretrained import Pretrained
+from hcan.accurate.rows import Packer
+
+hub = pytest.importorskip("keras_hub")
+WIDTH, INNER = 12, 20
+
+
+def write_encoder(folder, kind):
+    from safetensors.numpy import save_file
+    from tokenizers import ByteLevelBPETokenizer, processors
+
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train(
+        [str(store.SAMPLE / "train.xml")],
+        400,
+        special_tokens=["<s>", "<pad>", "</s>"],
+        show_progress=False,
+    )
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    tokenizer.save(str(folder / "tokenizer.json"))
+    layers = {"embeddings.LayerNorm": (WIDTH,), "pooler.dense": (WIDTH, WIDTH)}
+    for prefix in ("encoder.layer.0.", "encoder.layer.1."):
+        for name in ("self.query", "self.key", "self.value", "output.dense"):
+            layers[f"{prefix}attention.{name}"] = (WIDTH, WIDTH)
+        layers[f"{prefix}attention.output.LayerNorm"] = layers[f"{prefix}output.LayerNorm"] = (
+            WIDTH,
+        )
+        layers[f"{prefix}intermediate.dense"] = (INNER, WIDTH)
+        layers[f"{prefix}output.dense"] = (WIDTH, INNER)
+    shapes = {f"{name}.weight": shape for name, shape in layers.items()}
+    shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}
+    for name, rows in (("word", 400), ("position", 70), ("token_type", 2)):
+        shapes[f"embeddings.{name}_embeddings.weight"] = (rows, WIDTH)
+    rng = np.random.default_rng(0)
+    weights = {
+        f"{kind}.{name}": np.float32(np.float16(rng.normal("Norm.weight" in name, 0.3, shape)))
+        for name, shape in shapes.items()
+    }
+    save_file(weights, folder / "model.safetensors")
+    sizes = {"vocab_size": 400, "hidden_size": WIDTH, "intermediate_size": INNER}
+    sizes |= {"num_hidden_layers": 2, "num_attention_heads": 3, "max_position_embeddings": 70}
+    config = {"model_type": kind, "architectures": [""], "hidden_dropout_prob": 0, **sizes}
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def encoders(tmp_path_factory):
+    return {
+        kind: write_encoder(tmp_path_factory.mktemp(kind), kind) for kind in ("bert", "roberta")
+    }
+
+
+@pytest.fixture(scope="module")
+def tokenizer(encoders):
+    return np.fromfile(encoders["roberta"] / "tokenizer.json", np.uint8)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_packed_rows_give_what_keras_hub_gives_each_text_alone(encoders, kind):
+    frozen = Frozen(Pretrained(str(encoders[kind])).arrays(), 2, 2, 32, "float32")
+    texts = ["The bank lent money.", "A band", "They play by the river bank."]
+    rows = frozen.packer.texts(texts, 32)
+    assert len(rows) < len(texts)
+    [(spans, batch)] = frozen.batches(rows)
+    backbone = hub.models.Backbone.from_preset(str(encoders[kind]))
+    for span in spans:
+        ids = rows.pieces.ravel()[None, rows.first[span] : rows.last[span] + 1]
+        inputs = {"token_ids": ids, "padding_mask": np.ones_like(ids)}
+        if kind == "bert":
+            states = backbone(inputs | {"segment_ids": 0 * ids})["sequence_output"]
+        else:
+            states = backbone(inputs)
+        np.testing.assert_allclose(batch["tapped"][span], np.mean(states[0], 0), atol=5e-3)
+
+
+WORDS = st.lists(st.sampled_from(["bank", "took_place", ",", "é", "", "x" * 99]), max_size=30)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("ab"), WORDS), max_size=6), st.booleans(), st.integers(8, 40)
+)
+def test_each_target_gets_its_own_pieces_within_one_passage(tokenizer, texts, neighbours, length):
+    sentences = [
+        Sentence(name, tuple(words), (), tuple(Target("", i, "", "") for i in range(len(words))))
+        for name, words in texts
+    ]
+    packer, words = Packer(tokenizer, length), [word for _, own in texts for word in own]
+    rows = packer.targets(sentences, neighbours)
+    assert sorted(rows.numbers) == list(range(len(words)))
+    for first, last, number in zip(rows.first, rows.last, rows.numbers, strict=True):
+        word = words[number]
+        assert list(rows.pieces.ravel()[first : last + 1]) == packer._cut(word, word != ",")
+        assert len(set(rows.passages.ravel()[first - 1 : last + 2])) == 1
+
+
+def test_corpus_punctuation_is_set_as_in_running_text(tokenizer):
+    words = ("He", "said", ",", "``", "do", "n't", "''", "-LRB-", '"', "took_place", '"', "-RRB-")
+    packer = Packer(tokenizer, 64)
+    rows = packer.targets([Sentence("d", words, (), (Target("", 0, "", ""),))], True)
+    text = packer._tokenizer.decode(rows.pieces[0].tolist())
+    assert text == ' He said, "don\'t" ("took place")'
+
+
+@pytest.fixture
+def train(encoders, data_dir):
+    def train(folder, *flags):
+        names = [f"--encoder={encoders['roberta']}", f"--gloss_encoder={encoders['bert']}"]
+        flags = ["--flagfile=accurate_sample", *names, "--precision=float32", *flags]
+        return hcan_train.train([*flags, f"--model_dir={folder}"])[0]
+
+    return train
+
+
+def test_a_run_learns_stands_alone_and_shares_its_frozen_states(
+    train, tmp_path, data_dir, monkeypatch
+):
+    train(tmp_path / "run", "--dropout=0", "--epochs=60")
+    run = shutil.move(tmp_path / "run", tmp_path / "moved")
+    system, corpus = predict.load_system(str(run), "float32"), load.corpus("sample").value
+    assert system.predict(load.corpus("sample_test").value) == read_keys(run / "answers.key.gz")
+    system.calibration = np.array([1, 0, 0])
+    answers = system.predict(corpus)
+    assert np.mean([answers[t.id] == t.senses for s in corpus for t in s.targets]) > 0.9
+    assert system.predict([]) == {}
+
+    monkeypatch.setattr(Frozen, "_run", None)
+    train(tmp_path / "again", "--hidden_size=7", "--max_steps=0")
+
+
+def test_a_bad_encoder_is_one_line(train, encoders, tmp_path):
+    with pytest.raises(WsdError, match="has 2 layers, not 5"):
+        train(tmp_path / "run", "--layers=5")
+    with pytest.raises(WsdError, match=r"config\.json: No such file"):
+        train(tmp_path / "run", f"--encoder={tmp_path}")
+    with pytest.raises(WsdError, match="no such folder"):
+        train(tmp_path / "run", f"--encoder={tmp_path}/absent")
