@@ -58,10 +58,11 @@ class AccurateModel(keras.Model):
         states = ops.reshape(batch["states"], (-1, self.mean.shape[0] // 2))
         states = ops.cast(states, self.compute_dtype)
         bias = attention_bias(batch["passages"], self.compute_dtype)
-        for block in self.blocks:
+        spans = batch["first"], batch["last"]
+        for block in self.blocks[:-1]:
             states = block(states, bias, noise)
-        top = pooled(states, batch["first"], batch["last"])
-        both = ops.concatenate([top, ops.cast(batch["tapped"], "float32")], axis=1)
+        top = self.blocks[-1](states, bias, noise, spans) if self.blocks else pooled(states, *spans)
+        both = ops.concatenate([ops.cast(x, "float32") for x in (top, batch["tapped"])], axis=1)
         return ops.reshape(both, (-1, self.mean.shape[0]))
 
     def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:

@@ -46,8 +46,12 @@ class Block(keras.layers.Layer):
             layer.build((None, self.width))
         self.built = True
 
-    def call(self, states: Any, bias: Any, noise: Any = None) -> Any:
-        """`bias` is `attention_bias`'s, and `noise` [R × L] holds the dropout keys."""
+    def call(self, states: Any, bias: Any, noise: Any = None, spans: Any = None) -> Any:
+        """`bias` is `attention_bias`'s, and `noise` [R × L] holds the dropout keys.
+
+        Given `spans`, their first and last pieces, it goes on from the attention with each span's
+        mean alone, which halves the cost of a top layer.
+        """
         w, length, size = self.w, ops.shape(bias)[-1], self.width // self.heads
 
         def dense(name: str, values: Any) -> Any:
@@ -64,8 +68,11 @@ class Block(keras.layers.Layer):
         )
         scores = ops.matmul(query, ops.transpose(key, (0, 1, 3, 2))) * size**-0.5 + bias
         mixed = ops.transpose(ops.matmul(ops.softmax(scores), value), (0, 2, 1, 3))
-        mixed = dense("merge", ops.reshape(mixed, (-1, self.width)))
-        states = added("attention_norm", self.dropouts[0](mixed, noise))
+        mixed = ops.reshape(mixed, (-1, self.width))
+        if spans is not None:
+            mixed, states = (ops.cast(pooled(x, *spans), x.dtype) for x in (mixed, states))
+            noise = None if noise is None else ops.take(noise, spans[0])
+        states = added("attention_norm", self.dropouts[0](dense("merge", mixed), noise))
         # The tanh form differs by less than bfloat16 resolves, and erf is slow on a CPU.
         change = dense("contract", ops.gelu(dense("expand", states), approximate=True))
         return added("output_norm", self.dropouts[1](change, noise))

@@ -16,6 +16,7 @@ from experiments import hcan_train, predict
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.rows import Packer
+from hcan.accurate.transformer import Block, attention_bias
 
 hub = pytest.importorskip("keras_hub")
 WIDTH, INNER = 12, 20
@@ -88,6 +89,14 @@ def test_packed_rows_give_what_keras_hub_gives_each_text_alone(encoders, kind):
         else:
             states = backbone(inputs)
         np.testing.assert_allclose(batch["tapped"][span], np.mean(states[0], 0), atol=5e-3)
+
+
+def test_a_top_layer_gives_single_pieces_their_usual_states(encoders):
+    block = Block(Pretrained(str(encoders["bert"])).arrays(), 0)
+    states = np.float32(np.random.default_rng(0).normal(size=(10, WIDTH)))
+    bias, at = attention_bias(np.array([[1, 1, 1, 2, 2], [3] * 5]), "float32"), np.int32([1, 4, 8])
+    expected = block(states, bias).numpy()[at]
+    np.testing.assert_allclose(block(states, bias, spans=(at, at)), expected, atol=1e-5)
 
 
 WORDS = st.lists(st.sampled_from(["bank", "took_place", ",", "é", "", "x" * 99]), max_size=30)
