@@ -51,6 +51,7 @@ ROWS = {
     ),
     "fofe_untrained": Row("fofe_pretrain", 1, (_FOFE, "--max_steps=0")),
 }
+ROWS["accurate"] = Row("hcan_train", 45, ("--flagfile=accurate_cpu",))
 ROWS["fofe_scratch"] = Row("fofe_pretrain", 1.5, ("--flagfile=fofe_scratch",))
 ROWS["lstm_scratch"] = Row("fofe_pretrain", 10, ("--flagfile=lstm_scratch",))
 for _model, _sizes in TEXT_SIZES.items():
