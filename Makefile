@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: quickstart install data test lint reproduce benchmark
+.PHONY: quickstart install data test lint reproduce accurate fast benchmark
 
 quickstart: install
 	$(BIN)/python -m experiments.quickstart $(FLAGS)
@@ -14,8 +14,18 @@ install: .venv/installed
 	$(INSTALL) --editable '.[test]'
 	touch $@
 
-.venv/benchmark-installed: .venv/installed
-	$(INSTALL) --editable '.[accurate,benchmark]'
+.venv/accurate-installed: .venv/installed
+	$(INSTALL) --editable '.[accurate]'
+	touch $@
+
+.venv/benchmark-installed: .venv/accurate-installed
+	$(INSTALL) --editable '.[benchmark]'
+	touch $@
+
+# pywsd needs an older NLTK than we do.
+.venv/pywsd/installed: | .venv/installed
+	$(PYTHON) -m venv .venv/pywsd
+	.venv/pywsd/bin/pip install --quiet pywsd==1.2.5 nltk==3.8.1
 	touch $@
 
 data: install
@@ -29,8 +39,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-reproduce: install
+reproduce: .venv/accurate-installed
 	$(BIN)/python -m experiments.reproduce $(FLAGS)
 
-benchmark: .venv/benchmark-installed
+accurate fast: .venv/accurate-installed
+	$(BIN)/python -m experiments.prepare_data
+	$(BIN)/python -m experiments.reproduce --rows=$@ $(FLAGS)
+
+benchmark: .venv/benchmark-installed .venv/pywsd/installed
 	$(BIN)/python -m experiments.benchmark $(FLAGS)

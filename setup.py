@@ -17,6 +17,7 @@ setup(
     package_data={
         "common.resources": ["sample/*"],
         "common.tagging": ["*.npz", "NOTICE"],
+        "fofe_wsd.fast": ["*.npz", "*.md", "NOTICE"],
         "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
     entry_points={"console_scripts": ["wsd-tag = experiments.tag:command"]},

@@ -1,25 +1,32 @@
 """Times training and prediction against plain Keras, PyTorch and scikit-learn, on the real data.
 
-python -m experiments.benchmark [--json] [--suites=hcan,fofe,knn,commands,memory]
+python -m experiments.benchmark [--json] [--suites=tag,systems]
 
 Run it on an idle machine. The plain Keras model of the FOFE paper needs 12 GB of memory.
 """
 
 import dataclasses
 import json
+import logging
+import shutil
 from collections.abc import Sequence
 from typing import Any
 
 from common.settings import Settings, setting
 from experiments import cli
-from experiments.benchmarks import comparisons, shell
+from experiments.benchmarks import comparisons, shell, systems, tagging
 from experiments.benchmarks.workloads import Workload
 from experiments.report import aligned
 
+log = logging.getLogger("experiments.benchmark")
 SUITES = {
     "hcan": comparisons.hcan,
     "fofe": comparisons.fofe,
     "knn": comparisons.knn,
+    "tag": tagging.speed,
+    "tag_accuracy": tagging.accuracy,
+    "tag_long": tagging.long_input,
+    "systems": systems.systems,
     "commands": shell.commands,
     "memory": shell.memory,
 }
@@ -28,8 +35,10 @@ SUITES = {
 @dataclasses.dataclass(frozen=True)
 class BenchmarkSettings(Settings):
     suites: tuple[str, ...] = setting(
-        ("hcan", "fofe", "knn"), "What to time.", choices=tuple(SUITES)
+        ("hcan", "fofe", "knn", "tag"), "What to time.", choices=tuple(SUITES)
     )
+    pywsd: str = setting(".venv/pywsd/bin/python", "A Python with pywsd, as make benchmark makes.")
+    runs: str = setting("runs/reproduce", "The run folders that the systems suite times.")
     json: bool = setting(False, "Print a line of JSON for each ratio.")
     sample: bool = setting(False, "Only check that it runs, on the embedded sample.")
 
@@ -47,8 +56,11 @@ def as_text(line: dict[str, Any]) -> str:
 
 def main(argv: Sequence[str]) -> None:
     settings = cli.parse(argv, __doc__, BenchmarkSettings).settings(BenchmarkSettings)
+    pywsd = shutil.which(settings.pywsd) or ""
+    if not pywsd and any(suite.startswith(("tag", "systems")) for suite in settings.suites):
+        log.warning("pywsd is left out; make benchmark installs it")
     for suite in settings.suites:
-        for line in SUITES[suite](Workload(settings.sample)):
+        for line in SUITES[suite](Workload(settings.sample, pywsd=pywsd, runs=settings.runs)):
             print(json.dumps(line) if settings.json else as_text(line), flush=True)
 
 

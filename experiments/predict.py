@@ -1,6 +1,8 @@
 """Writes a key file with a trained model's answers. The corpus needs no labels.
 
 python -m experiments.predict --model_dir=runs/hcan --corpus=ALL --output=hcan.key
+
+Without --model_dir it uses the shipped model.
 """
 
 import dataclasses
@@ -34,8 +36,10 @@ class PredictSettings(Settings):
     output: str = setting("", "The key file to write; a name ending in .gz is compressed.")
 
 
-def load_system(path: str, precision: str = "auto") -> "Ranker":
-    """Loads whichever model the run folder holds."""
+def load_system(path: str | None = None, precision: str = "auto") -> "Ranker":
+    """Loads whichever model the run folder holds, or without one, the shipped model."""
+    if path is None:
+        return fofe_wsd.load_system()
     load_tensorflow()
     from common.training.folder import RunFolder
 
@@ -46,16 +50,23 @@ def load_system(path: str, precision: str = "auto") -> "Ranker":
     raise WsdError(f"{path}: holds a model of the kind {model}, which gives no senses")
 
 
+def chosen_folder(arguments: cli.Arguments) -> str | None:
+    """An empty --model_dir is refused: it is more likely an unset variable than a choice."""
+    return arguments.required("model_dir") if "model_dir" in arguments.given else None
+
+
 def main(argv: Sequence[str]) -> None:
     arguments = cli.parse(argv, __doc__, FolderSettings, PredictSettings, PrecisionSettings)
-    model_dir, corpus, name = map(arguments.required, ("model_dir", "corpus", "output"))
+    corpus, name = map(arguments.required, ("corpus", "output"))
+    model_dir = chosen_folder(arguments)
     output = Path(name).expanduser()
     if output.is_dir():
         raise WsdError(f"{output}: --output must name a file, not a folder")
     if output.exists():
         if name.lower().endswith((".gold.key.txt", *XML_SUFFIXES)):
             raise WsdError(f"{output}: --output would overwrite a corpus or its labels")
-        if output.resolve().is_relative_to(os.path.realpath(model_dir)) and _is_run_file(output):
+        inside = model_dir and output.resolve().is_relative_to(os.path.realpath(model_dir))
+        if inside and _is_run_file(output):
             raise WsdError(f"{output}: --output would overwrite a file of the run")
     sentences = load.corpus(corpus).value
     system = load_system(model_dir, arguments.settings(PrecisionSettings).precision)

@@ -6,22 +6,23 @@ python -m experiments.tables --results=runs/results
 
 import dataclasses
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from common.corpora.keys import read_keys
-from common.corpora.records import Answers, System, gold_of
-from common.corpora.task import Task, TaskSettings, load_task
+from common.corpora.records import Answers, gold_of
+from common.corpora.task import TaskSettings, load_task
 from common.resources import load, store
 from common.scoring import breakdown
 from common.settings import Settings, setting
 from common.training.machine import hardware
-from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, runs
+from experiments import cli, fast_train, fofe_knn, fofe_pretrain, hcan_train, label, runs
 from experiments.rows import DEPARTURES, ROWS, Row
 from experiments.tabulation import results
 
 Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, if any, and the record
+_COMMANDS = {"hcan_train": hcan_train, "fofe_pretrain": fofe_pretrain, "fast_train": fast_train}
 _NAMES = (*ROWS, "departures")
 
 
@@ -41,9 +42,7 @@ class ReproduceSettings(Settings):
 
 
 def _baseline(name: str) -> Made:
-    from experiments.baselines.frequency import FrequentSense
-    from experiments.baselines.ims import Ims
-    from experiments.baselines.lesk import Lesk
+    from experiments.baselines.makers import BASELINES
 
     task = load_task(TaskSettings(held_out=0))
     data = dict(task.provenance)
@@ -52,15 +51,8 @@ def _baseline(name: str) -> Made:
         value, data["vectors"] = load.vectors("prepared", 300)
         return value
 
-    makers: dict[str, Callable[[Task], System]] = {
-        "first_sense": lambda task: FrequentSense(task.inventory),
-        "mfs": lambda task: FrequentSense(task.inventory, task.train),
-        "lesk": lambda task: Lesk(task.inventory, task.train, vectors()),
-        "ims": lambda task: Ims(task.inventory, task.train),
-        "ims_emb": lambda task: Ims(task.inventory, task.train, vectors()),
-    }
     started = time.monotonic()
-    system = makers[name](task)
+    system = BASELINES[name](task, vectors)
     answers = system.predict(task.test)
     return answers, {
         "command": f"python -m experiments.reproduce --rows={name}",
@@ -76,7 +68,14 @@ def _baseline(name: str) -> Made:
 def _trained(row: Row, seed: int, home: Path) -> Made:
     flags = [*row.flags, f"--seed={seed}"]
     command = " ".join([f"python -m experiments.{row.command}", *flags, "--model_dir=D"])
-    module = hcan_train if row.command == "hcan_train" else fofe_pretrain
+    module = _COMMANDS[row.command]
+    if row.teacher:
+        teacher, labels = home.with_name(row.teacher), f"--labels={home}_labels"
+        hcan_train.train([*ROWS[row.teacher].flags, f"--model_dir={teacher}"])
+        label.label([*row.flags, f"--teacher={teacher}", labels])
+        labelling = ["python -m experiments.label", *row.flags, "--teacher=T --labels=L"]
+        command = f"{' '.join(labelling)} && {command} --labels=L"
+        flags.append(labels)
     result = module.train([*flags, f"--model_dir={home}"])[0] or {}
     from common.training.folder import ANSWERS, RunFolder
 

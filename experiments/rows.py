@@ -10,12 +10,13 @@ _SEEDS = (0, 1, 2)
 
 
 class Row(NamedTuple):
-    command: str  # baseline, hcan_train, or fofe_pretrain, which fofe_knn follows
+    command: str  # baseline, hcan_train, fast_train, or fofe_pretrain, which fofe_knn follows
     minutes: float  # for one seed on two cores
     flags: tuple[str, ...] = ()
     seeds: tuple[int, ...] = (0,)
     knn_flags: tuple[str, ...] = ()
     shares: str = ""  # the row whose run folder it uses
+    teacher: str = ""  # the row whose model labels its text
     unconverged: bool = False  # cut short of its paper's stopping rule
 
 
@@ -51,12 +52,13 @@ ROWS = {
     ),
     "fofe_untrained": Row("fofe_pretrain", 1, (_FOFE, "--max_steps=0")),
 }
-ROWS["accurate"] = Row("hcan_train", 45, ("--flagfile=accurate_cpu",))
 ROWS["fofe_scratch"] = Row("fofe_pretrain", 1.5, ("--flagfile=fofe_scratch",))
 ROWS["lstm_scratch"] = Row("fofe_pretrain", 10, ("--flagfile=lstm_scratch",))
 for _model, _sizes in TEXT_SIZES.items():
     for _name, _tokens in _sizes.items():
         ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))
+ROWS["accurate"] = Row("hcan_train", 45, ("--flagfile=accurate_cpu",))
+ROWS["fast"] = Row("fast_train", 50, ("--flagfile=fast_cpu",), teacher="accurate")
 
 DEPARTURES = {}
 for _model, _study in STUDIES.items():

@@ -1,10 +1,11 @@
 """Tags English text with WordNet 3.0 senses.
 
-wsd-tag --model_dir=runs/hcan "She paid the money into the bank."
-wsd-tag --model_dir=runs/hcan book.txt > book.jsonl
+wsd-tag "She paid the money into the bank."
+wsd-tag book.txt > book.jsonl
 
 An argument is a UTF-8 file, or else a text. Without any, or for -, it reads standard input. A
-terminal gets a table, and a pipe gets JSON Lines. This is also python -m experiments.tag.
+terminal gets a table, and a pipe gets JSON Lines. Without --model_dir it uses the shipped model.
+This is also python -m experiments.tag.
 """
 
 import dataclasses
@@ -62,14 +63,18 @@ def _source(argument: str) -> tuple[str, Iterator[str]]:
     return "", _blocks(io.BytesIO(os.fsencode(argument)), "an argument")
 
 
-def _json(words: "list[Word]", source: str | int) -> str:
-    names = ("text", "start", "end", "lemma", "pos", "sense_key", "offset", "synset_name")
-    records = (
-        {"source": source, **{name: getattr(word, name) for name in names}}
-        | {"probability": round(word.probability, 4)}
-        for word in words
+def _json(words: "list[Word]", source: str | int, senses: dict[str, str]) -> str:
+    """`senses` keeps the fields that depend only on the sense key."""
+    for word in words:
+        if word.sense_key not in senses:
+            names = ("lemma", "pos", "sense_key", "offset", "synset_name")
+            senses[word.sense_key] = json.dumps({name: getattr(word, name) for name in names})[1:-1]
+    name, quoted = json.dumps(source), json.encoder.encode_basestring_ascii
+    return "\n".join(
+        f'{{"source": {name}, "text": {quoted(w.text)}, "start": {w.start}, "end": {w.end}, '
+        f'{senses[w.sense_key]}, "probability": {w.probability:.4f}}}'
+        for w in words
     )
-    return "\n".join(map(json.dumps, records))
 
 
 def _table(words: "list[Word]") -> str:
@@ -87,16 +92,19 @@ def main(argv: Sequence[str]) -> None:
     form = arguments.settings(TagSettings).format
     as_table = form == "table" or (form == "auto" and sys.stdout.isatty())
     sources = [*map(_source, arguments.positional or ["-"])]
-    system = predict.load_system(arguments.required("model_dir"))
+    system = predict.load_system(predict.chosen_folder(arguments))
     from tqdm import tqdm
 
     from common.tagging.tagger import Tagger
 
     tagger, quiet = Tagger(system), True if sys.stdout.isatty() else None
+    senses: dict[str, str] = {}
     with tqdm(unit=" words", unit_scale=True, delay=2, disable=quiet) as progress:
         for number, (name, blocks) in enumerate(sources):
             for words in filter(None, tagger.tag_stream(blocks)):
-                print(_table(words) if as_table else _json(words, name or number), flush=True)
+                print(
+                    _table(words) if as_table else _json(words, name or number, senses), flush=True
+                )
                 progress.update(len(words))
 
 

@@ -16,7 +16,7 @@ from fofe_wsd.settings import FofeSettings
 class ContextEncoder(keras.Model):
     """Maps a batch to context embeddings [targets, context_size], the held-out layer's values.
 
-    A batch holds tokens, sentences, first and last, as `Fofe` describes them. If it has chosen
+    A batch holds tokens, sentences, first and last, as `codes` describes them. If it has chosen
     [targets], only those of the R × T targets go on through the network.
     """
 

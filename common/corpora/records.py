@@ -40,6 +40,12 @@ def targets_of(sentences: Iterable[Sentence]) -> list[Target]:
     return [target for sentence in sentences for target in sentence.targets]
 
 
+def fully_labelled(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Leaves out documents in which only verbs have senses, such as SemCor's brownv."""
+    documents = {s.document for s in sentences if any(t.pos != "v" for t in s.targets)}
+    return [sentence for sentence in sentences if sentence.document in documents]
+
+
 def gold_of(sentences: Iterable[Sentence]) -> Answers:
     return {target.id: target.senses for target in targets_of(sentences) if target.senses}
 

@@ -1,8 +1,11 @@
 """Each instance's candidate senses, as rows of a table of synsets."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from common.arrays import Arrays
+from common.corpora.records import Sentence
 from common.lexicon.inventory import Inventory
 
 
@@ -33,6 +36,14 @@ class Candidates:
             "candidates": places.astype(np.int32),
             "is_sense": own["is_sense"],
         }
+
+
+def ambiguous_only(sentences: Iterable[Sentence], inventory: Inventory) -> list[Sentence]:
+    """Leaves out the targets whose words have one sense or none."""
+    return [
+        s._replace(targets=tuple(t for t in s.targets if len(inventory.senses(t.lemma, t.pos)) > 1))
+        for s in sentences
+    ]
 
 
 def static_size(count: int) -> int:

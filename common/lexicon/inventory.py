@@ -33,6 +33,8 @@ def without_marker(text: str) -> str:
 class Inventory:
     """Senses are numbered so that a word's senses are consecutive, the first sense first."""
 
+    ARRAYS = ("name", "words", "word_starts", "keys", "sense_synsets", "synsets")
+
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
         self.name = unpack_lines(arrays["name"])[0]

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import keras
@@ -10,7 +10,7 @@ import numpy as np
 from keras import ops
 
 from common.arrays import Arrays, pack_lines
-from common.corpora.records import Sentence, targets_of
+from common.corpora.records import Sentence, fully_labelled, targets_of
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors, principal_components
 from common.lexicon.vocabulary import Vocabulary
@@ -66,12 +66,6 @@ class ReadingModel(keras.Model):
         losses = ops.logsumexp(logits, -1) - ops.logsumexp(logits + ABSENT * (1 - gold), -1)
         real = ops.max(gold, -1)
         return {"scores": scores, "loss": ops.sum(losses * real), "count": ops.sum(real)}
-
-
-def fully_labelled(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """Leaves out documents in which only verbs have senses, such as SemCor's brownv."""
-    documents = {s.document for s in sentences if any(t.pos != "v" for t in s.targets)}
-    return [sentence for sentence in sentences if sentence.document in documents]
 
 
 class FrontEndJob:

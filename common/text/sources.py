@@ -9,6 +9,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from common.corpora.records import fully_labelled
 from common.corpora.task import Task
 from common.errors import WsdError
 from common.files import files_fingerprint, files_under, fingerprint
@@ -22,20 +23,25 @@ class TextSource:
     name: str  # for messages
     provenance: dict[str, str]
     dataset: Callable[[], tf.data.Dataset]
+    running: bool = True  # whether each string follows on from the one before
 
 
 def text_sources(names: Sequence[str], task: Task) -> list[TextSource]:
-    """Each name is train, examples, nltk:NAME, tfds:NAME, or a file, folder or glob."""
+    """Each name is one of the task's own texts, nltk:NAME, tfds:NAME, or a file, folder or glob."""
     sources = []
     for name in names:
         kind, _, rest = name.partition(":")
-        if name == "train":
-            lines = [" ".join(sentence.words) for sentence in task.train]
+        if name in ("train", "verbs_only"):
+            full = {s.document for s in fully_labelled(task.train)} if name != "train" else ()
+            lines = [" ".join(s.words) for s in task.train if s.document not in full]
             provenance = {**task.provenance["train"], "fingerprint": fingerprint(lines)}
             sources.append(TextSource(name, provenance, functools.partial(_strings, lines)))
-        elif name == "examples":
+        elif name in ("examples", "definitions"):
             provenance = task.provenance.get("inventory", task.provenance["train"])
-            sources.append(TextSource(name, provenance, functools.partial(_examples, task)))
+            if name == "definitions":
+                provenance = provenance | {"fingerprint": fingerprint([provenance, name])}
+            dataset = functools.partial(_glosses, task, name)
+            sources.append(TextSource(name, provenance, dataset, running=False))
         elif kind == "nltk":
             sources.append(_nltk_source(rest))
         elif kind == "tfds":
@@ -60,8 +66,11 @@ def _strings(strings: Iterable[str]) -> tf.data.Dataset:
     return tf.data.Dataset.from_generator(chunks, output_signature=signature).unbatch()
 
 
-def _examples(task: Task) -> tf.data.Dataset:
-    return _strings(text for synset in task.inventory.synsets() for text in synset.examples)
+def _glosses(task: Task, part: str) -> tf.data.Dataset:
+    synsets = task.inventory.synsets()
+    if part == "definitions":
+        return _strings(synset.definition for synset in synsets)
+    return _strings(text for synset in synsets for text in synset.examples)
 
 
 def _matching_files(pattern: str) -> list[str]:

@@ -15,7 +15,7 @@ Line = dict[str, Any]
 Sides = Mapping[str, dict[str, float]]
 
 
-def _sides(
+def sides(
     runs: Mapping[str, dict[str, Any]], key: str, suffix: str = ""
 ) -> dict[str, dict[str, float]]:
     """The median, range and peak memory of each run's rates `key`."""
@@ -34,7 +34,7 @@ def _fastest(sides: Sides) -> str:
     return max(sides, key=lambda label: sides[label]["median"])
 
 
-def _line(name: str, unit: str, ours: Sides, peers: Sides, others: Sides | None = None) -> Line:
+def versus(name: str, unit: str, ours: Sides, peers: Sides, others: Sides | None = None) -> Line:
     """Sets our faster precision against the peer's fastest variant."""
     mine, theirs = _fastest(ours), _fastest(peers)
     return {
@@ -57,45 +57,45 @@ def _has_torch() -> bool:
 def hcan(workload: Workload) -> Iterator[Line]:
     ours = {f"ours {p}": measure("ours.hcan", workload, p) for p in PRECISIONS}
     plain = {"plain Keras": measure("plain_keras.hcan", workload)}
-    training, unit = _sides(ours, "train"), "instances/s"
-    yield _line("hcan_train_vs_keras", unit, training, _sides(plain, "train"))
+    training, unit = sides(ours, "train"), "instances/s"
+    yield versus("hcan_train_vs_keras", unit, training, sides(plain, "train"))
     if _has_torch():
         torch = {
             f"PyTorch {p}, {layout}": measure("pytorch.hcan", workload, p, layout == "packed")
             for p in PRECISIONS
             for layout in ("padded", "packed")
         }
-        grouped = _sides(torch, "train_grouped", ", our batching")
-        yield _line("hcan_train_vs_torch", unit, training, _sides(torch, "train"), grouped)
-        uncached = _sides(ours, "predict_uncached", ", empty gloss cache")
-        yield _line(
+        grouped = sides(torch, "train_grouped", ", our batching")
+        yield versus("hcan_train_vs_torch", unit, training, sides(torch, "train"), grouped)
+        uncached = sides(ours, "predict_uncached", ", empty gloss cache")
+        yield versus(
             "hcan_predict_vs_torch",
             unit,
-            _sides(ours, "predict"),
-            _sides(torch, "predict"),
+            sides(ours, "predict"),
+            sides(torch, "predict"),
             uncached,
         )
 
 
 def fofe(workload: Workload) -> Iterator[Line]:
     ours = {f"ours {p}": measure("ours.fofe", workload, p) for p in PRECISIONS}
-    training = _sides(ours, "train")
+    training = sides(ours, "train")
     best = _fastest(training)
     workload = workload._replace(stream=ours[best]["stream"])
     plain = {"plain Keras": measure("plain_keras.fofe", workload)}
-    yield _line("fofe_train_vs_keras", "words/s", training, _sides(plain, "train"))
+    yield versus("fofe_train_vs_keras", "words/s", training, sides(plain, "train"))
     if _has_torch():
         torch = {f"PyTorch {p}": measure("pytorch.fofe", workload, p) for p in PRECISIONS}
-        yield _line("fofe_train_vs_torch", "words/s", training, _sides(torch, "train"))
+        yield versus("fofe_train_vs_torch", "words/s", training, sides(torch, "train"))
     products = {label.replace("ours", "matrix product"): run for label, run in ours.items()}
-    peer, rates = best.replace("ours", "matrix product"), _sides(products, "matmul")
-    yield _line(
-        "fofe_train_vs_matmul", "GFLOP/s", _sides(ours, "useful"), {peer: rates[peer]}, rates
+    peer, rates = best.replace("ours", "matrix product"), sides(products, "matmul")
+    yield versus(
+        "fofe_train_vs_matmul", "GFLOP/s", sides(ours, "useful"), {peer: rates[peer]}, rates
     )
 
 
 def knn(workload: Workload) -> Iterator[Line]:
     run = measure("ours.knn", workload)
-    ours, theirs = _sides({"ours": run}, "ours"), _sides({"scikit-learn": run}, "sklearn")
-    line = _line("knn_vs_sklearn", "instances/s", ours, theirs)
+    ours, theirs = sides({"ours": run}, "ours"), sides({"scikit-learn": run}, "sklearn")
+    line = versus("knn_vs_sklearn", "instances/s", ours, theirs)
     yield line | {"differing_answers": run["differing_answers"]}

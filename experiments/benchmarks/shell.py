@@ -20,6 +20,8 @@ COMMANDS = (
     "fofe_pretrain",
     "fofe_knn",
     "hcan_train",
+    "label",
+    "fast_train",
     "frontend_train",
     "predict",
     "tag",
@@ -32,7 +34,7 @@ COMMANDS = (
 )
 
 
-def _run(arguments: Sequence[object], **env: str) -> tuple[float, int]:
+def timed(arguments: Sequence[object], **env: str) -> tuple[float, int]:
     """The seconds and peak megabytes of a Python process."""
     start, quiet = time.perf_counter(), subprocess.DEVNULL
     command = [sys.executable, *map(str, arguments)]
@@ -54,7 +56,7 @@ def commands(workload: Workload) -> Iterator[dict[str, Any]]:
         "load WordNet": (1, ["-c", "from common.resources import load; load.inventory('wordnet')"]),
     }
     for name, (limit, arguments) in jobs.items():
-        seconds, peaks = zip(*(_run(arguments) for _ in range(WINDOWS)), strict=True)
+        seconds, peaks = zip(*(timed(arguments) for _ in range(WINDOWS)), strict=True)
         figures = {"median": statistics.median(seconds), "min": min(seconds), "max": max(seconds)}
         rates = {"ours": {k: round(v, 2) for k, v in figures.items()} | {"peak_mb": max(peaks)}}
         yield {
@@ -82,6 +84,6 @@ def memory(workload: Workload) -> Iterator[dict[str, Any]]:
                 "--max_steps=200",
             ]
             command = ["-m", "experiments.fofe_pretrain", *flags, f"--model_dir={scratch}/run"]
-            peaks[f"text x{copies}"] = _run(command, WSD_DATA_DIR=str(data))[1]
+            peaks[f"text x{copies}"] = timed(command, WSD_DATA_DIR=str(data))[1]
     ratio = round(peaks["text x10"] / peaks["text x1"], 3)
     yield {"name": "fofe_memory_at_ten_times", "ratio": ratio, "peak_mb": peaks}

@@ -29,6 +29,8 @@ class Workload(NamedTuple):
 
     sample: bool = False
     stream: str = ""  # the folder of the tokenised text
+    pywsd: str = ""  # a Python that has it
+    runs: str = ""  # the folder of run folders
 
     def hcan_arguments(self) -> cli.Arguments:
         """The paper's layer sizes, and every instance once an epoch."""

@@ -73,4 +73,5 @@ class AccurateModel(keras.Model):
         hidden = self.dropouts[1](self.hidden(features), keys)
         contexts = self.context(ops.concatenate([features, hidden], axis=1))
         scores = self.head(contexts, batch, training=training)
-        return {"scores": scores, **(gloss_loss(scores, batch, soft=False) if training else {})}
+        loss = gloss_loss(scores, batch, soft=False) if training else {}
+        return {"scores": scores, "contexts": contexts, **loss}

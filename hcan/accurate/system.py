@@ -6,9 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from common.corpora.records import Sentence
+from common.glosses.candidates import ambiguous_only
+from common.glosses.labels import Lesson
 from common.glosses.system import GlossSystem
 from common.lexicon.inventory import Inventory
-from common.lexicon.vocabulary import Instances, Vocabulary
+from common.lexicon.vocabulary import Instances, Vocabulary, encode
 from common.training.devices import dtype_policy
 from common.training.folder import INVENTORY, WEIGHTS, RunFolder
 from common.training.step import traced
@@ -50,26 +52,40 @@ class AccurateSystem(GlossSystem):
 
     def rows(self, sentences: Sequence[Sentence]) -> Rows:
         """Its spans are the targets whose words have several senses."""
-        own = [
-            s._replace(
-                targets=tuple(
-                    t for t in s.targets if len(self.inventory.senses(t.lemma, t.pos)) > 1
-                )
-            )
-            for s in sentences
-        ]
+        own = ambiguous_only(sentences, self.inventory)
         return self.frozen.packer.targets(own, self.settings.neighbours)
 
     def ambiguous_scores(
         self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
     ) -> np.ndarray:
+        return self._outputs(sentences, instances, chosen, width)[0]
+
+    def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
+        instances = encode(ambiguous_only(sentences, self.inventory), vocabulary, self.inventory)
+        everything, width = np.arange(len(instances.word)), int(instances.sense_count.max())
+        scores, contexts = self._outputs(sentences, instances, everything, width)
+        table = self.probabilities(instances, scores, self.calibration)
+        return Lesson(instances, table[np.arange(width) < instances.sense_count[:, None]], contexts)
+
+    def sense_vectors(self) -> np.ndarray:
+        """One for each row of `candidates`."""
+        vectors = self.model.head.vectors(np.arange(len(self.candidates.synsets)))
+        return vectors.numpy().astype(np.float16)
+
+    def _outputs(
+        self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and the context vectors."""
         rows, scores = self.rows(sentences), np.empty((len(chosen), width), np.float32)
+        contexts = np.empty((len(chosen), self.settings.sense_size), np.float16)
         for spans, batch in self.frozen.batches(rows):
-            own = chosen[rows.numbers[spans]]
+            places = rows.numbers[spans]
+            own = chosen[places]
             batch |= self.candidates.batch(
                 instances.first_sense[own], instances.sense_count[own], width
             )
             if self._function is None:
-                self._function = traced(lambda b: self.model(b)["scores"], batch)
-            scores[rows.numbers[spans]] = self._function(batch)
-        return scores
+                self._function = traced(lambda b: self.model(b), batch)
+            outputs = self._function(batch)
+            scores[places], contexts[places] = (outputs[x].numpy() for x in ("scores", "contexts"))
+        return scores, contexts

@@ -1,6 +1,5 @@
 """The model over a transformer, on tiny random encoders in Hugging Face's format."""
 
-import json
 import shutil
 
 import numpy as np
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from common.corpora.keys import read_keys
 from common.corpora.records import Sentence, Target
 from common.errors import WsdError
-from common.resources import load, store
+from common.resources import load
 from experiments import hcan_train, predict
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.pretrained import Pretrained
@@ -19,53 +18,7 @@ from hcan.accurate.rows import Packer
 from hcan.accurate.transformer import Block, attention_bias
 
 hub = pytest.importorskip("keras_hub")
-WIDTH, INNER = 12, 20
-
-
-def write_encoder(folder, kind):
-    from safetensors.numpy import save_file
-    from tokenizers import ByteLevelBPETokenizer, processors
-
-    tokenizer = ByteLevelBPETokenizer()
-    tokenizer.train(
-        [str(store.SAMPLE / "train.xml")],
-        400,
-        special_tokens=["<s>", "<pad>", "</s>"],
-        show_progress=False,
-    )
-    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
-    tokenizer.save(str(folder / "tokenizer.json"))
-    layers = {"embeddings.LayerNorm": (WIDTH,), "pooler.dense": (WIDTH, WIDTH)}
-    for prefix in ("encoder.layer.0.", "encoder.layer.1."):
-        for name in ("self.query", "self.key", "self.value", "output.dense"):
-            layers[f"{prefix}attention.{name}"] = (WIDTH, WIDTH)
-        layers[f"{prefix}attention.output.LayerNorm"] = layers[f"{prefix}output.LayerNorm"] = (
-            WIDTH,
-        )
-        layers[f"{prefix}intermediate.dense"] = (INNER, WIDTH)
-        layers[f"{prefix}output.dense"] = (WIDTH, INNER)
-    shapes = {f"{name}.weight": shape for name, shape in layers.items()}
-    shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}
-    for name, rows in (("word", 400), ("position", 70), ("token_type", 2)):
-        shapes[f"embeddings.{name}_embeddings.weight"] = (rows, WIDTH)
-    rng = np.random.default_rng(0)
-    weights = {
-        f"{kind}.{name}": np.float32(np.float16(rng.normal("Norm.weight" in name, 0.3, shape)))
-        for name, shape in shapes.items()
-    }
-    save_file(weights, folder / "model.safetensors")
-    sizes = {"vocab_size": 400, "hidden_size": WIDTH, "intermediate_size": INNER}
-    sizes |= {"num_hidden_layers": 2, "num_attention_heads": 3, "max_position_embeddings": 70}
-    config = {"model_type": kind, "architectures": [""], "hidden_dropout_prob": 0, **sizes}
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def encoders(tmp_path_factory):
-    return {
-        kind: write_encoder(tmp_path_factory.mktemp(kind), kind) for kind in ("bert", "roberta")
-    }
+WIDTH = 12
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""The fast model: FOFE codes under the gloss head, taught by the accurate model."""

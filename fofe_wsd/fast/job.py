@@ -1,0 +1,171 @@
+"""Training the fast model: what the shared loop needs."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+from scipy import sparse
+
+from common.arrays import Arrays, pack_lines
+from common.corpora.records import Sentence
+from common.corpora.task import Task
+from common.glosses.candidates import Candidates, ambiguous_only, static_size
+from common.glosses.examples import example_sentences
+from common.glosses.labels import Labels, Lesson
+from common.lexicon.inventory import Inventory
+from common.lexicon.vectors import WordVectors, principal_components
+from common.lexicon.vocabulary import Instances, Vocabulary, encode, known_words
+from common.nn.packing import MASKS
+from common.resources import load
+from common.text.overlap import OverlapFilter
+from common.training.devices import Cluster
+from fofe_wsd.fast.model import FastModel
+from fofe_wsd.fast.network import Featurizer, Inputs
+from fofe_wsd.fast.settings import FastSettings
+from fofe_wsd.fast.system import FastSystem
+
+_HINT_SIZE = 128
+_ALONE = 4  # one target in this many has only its sentence for a topic, as short texts do
+
+
+class FastJob:
+    def __init__(
+        self,
+        settings: FastSettings,
+        task: Task,
+        labels: Labels,
+        vectors: WordVectors,
+        overlap: OverlapFilter,
+        seed: int,
+        cluster: Cluster,
+    ) -> None:
+        self.settings, self.task, self.seed, self.cluster = settings, task, seed, cluster
+        inventory = task.inventory
+        vocabulary = Vocabulary(
+            known_words(vectors, settings.vocabulary_size, task.train, inventory)
+        )
+        table = principal_components(vectors.table(vocabulary.words), settings.components)
+        own = {k: v for k, v in dataclasses.asdict(settings).items() if k != "vectors"}
+        self._fixed = inventory.arrays | {
+            "settings": pack_lines([json.dumps(own)]),
+            "vocabulary": pack_lines(vocabulary.words),
+            "vectors": table,
+        }
+
+        texts = [[], task.train]
+        if settings.examples:
+            texts[0] = example_sentences(inventory, load.irregular_forms(inventory), overlap)
+        gold = [_gold(text, vocabulary, inventory) for text in texts]
+        taught = [*labels.lessons(vocabulary)]
+        self._examples, self._gold = np.cumsum([len(part.instances.word) for part in gold])
+        self._instances = _joined([part.instances for part in gold + taught])
+        self._wanted = np.concatenate([part.probabilities for part in gold + taught])
+        self._places = np.cumsum(self._instances.sense_count) - self._instances.sense_count
+        self._hints = _hints(taught)
+        everything = np.arange(len(self._places))
+        self._inputs = Inputs(Featurizer(settings, table, inventory), self._instances, everything)
+        self._candidates = Candidates(inventory)
+        self._order = functools.lru_cache(1)(self._shuffled)
+        self.steps_per_epoch = -(-len(self._inputs.rows) // settings.rows_per_step)
+        self.batch_size = -(-len(everything) // self.steps_per_epoch)
+
+        senses = labels.senses().astype(np.float32)
+        senses = (senses - senses.mean(axis=0)) / senses.std()
+        keras.utils.set_random_seed(seed)
+        with cluster.strategy.scope():
+            sizes = table.shape[1], senses, self._hints.shape[1]
+            self.model = FastModel(settings, *sizes, dtype=cluster.policy)
+        self.kept_weights = [*self.model.trainable_variables, self.model.head.calibration]
+
+    def _shuffled(self, epoch: int) -> np.ndarray:
+        return np.random.default_rng([self.seed, 0, epoch]).permutation(len(self._inputs.rows))
+
+    def fixed_files(self) -> dict[str, Arrays]:
+        return {}
+
+    def arrays(self) -> Arrays:
+        """What `FastSystem` takes."""
+        return self._fixed | self.model.arrays()
+
+    def batch(self, step: int, replica: int) -> Arrays:
+        """An epoch's last step is filled up with its first rows."""
+        settings, static = self.settings, self.cluster.xla
+        epoch, number = divmod(step, self.steps_per_epoch)
+        share = -(-settings.rows_per_step // self.cluster.replicas)
+        slots = np.arange(replica * share, (replica + 1) * share)
+        rows = self._order(epoch).take(number * settings.rows_per_step + slots, mode="wrap")
+        members, batch = self._inputs.rows.batch(rows, 64 if static else 1)
+        weights = slots[batch["chosen"] // batch["first"].shape[1]] < settings.rows_per_step
+        if static:
+            size = static_size(len(members))
+            members, batch["chosen"] = (np.resize(x, size) for x in (members, batch["chosen"]))
+            weights = np.pad(weights, (0, size - len(weights)))
+        shift = np.random.default_rng([self.seed, 1, step]).integers(MASKS, dtype=np.int32)
+        noise = ((members + shift) % MASKS).astype(np.int32)
+        batch = self._inputs.completed(members, batch, np.int8(noise % _ALONE == 0))
+        if static:
+            count, width = batch["vectors"].shape
+            batch["vectors"] = np.resize(batch["vectors"], (static_size(count), width))
+
+        counts = self._instances.sense_count[members]
+        width = static_size(int(counts.max())) if static else counts.max()
+        batch |= self._candidates.batch(self._instances.first_sense[members], counts, width, static)
+        wanted = self._wanted.take(self._places[members, None] + np.arange(width), mode="clip")
+        wanted = (wanted * batch["is_sense"]) ** np.float32(1 / settings.temperature)
+        return batch | {
+            "wanted": wanted / wanted.sum(axis=1, keepdims=True),
+            "weights": weights.astype(np.float32),
+            # Examples are not a sample of usage, so they owe nothing to the senses' order.
+            "prior": np.float32(settings.rank_bias) * (members >= self._examples),
+            "hints": self._hints.take(members - self._gold, 0, mode="clip"),
+            "hinted": (members >= self._gold).astype(np.float32),
+            "noise": noise,
+            "shift": np.array(shift),
+        }
+
+    def evaluate(self) -> dict[str, float]:
+        system = FastSystem(self.arrays())
+        figures = system.calibrate(self.task)
+        self.model.head.calibration.assign(system.calibration)
+        return figures
+
+
+def _gold(sentences: Sequence[Sentence], vocabulary: Vocabulary, inventory: Inventory) -> Lesson:
+    instances = encode(ambiguous_only(sentences, inventory), vocabulary, inventory)
+    gold = instances.gold(inventory)
+    own = gold[np.arange(gold.shape[1]) < instances.sense_count[:, None]]
+    return Lesson(instances, own.astype(np.float32), np.empty((0, 0)))
+
+
+def _joined(parts: list[Instances]) -> Instances:
+    sizes = np.cumsum([0, *(len(part.tokens) for part in parts)])
+    fields = {
+        name: np.concatenate(
+            [getattr(part, name) + size for part, size in zip(parts, sizes, strict=False)]
+        )
+        for name in ("first", "last", "start", "end", "document")  # no part has more than tokens
+    }
+    for name in ("tokens", "word", "first_sense", "sense_count"):
+        fields[name] = np.concatenate([getattr(part, name) for part in parts])
+    return Instances(targets=[], **fields)
+
+
+def _hints(lessons: list[Lesson]) -> np.ndarray:
+    """The teacher's context vectors, on their main axes, less what each word's have in common."""
+    means, counts = np.zeros((1, 1), np.float32), np.ones(1, np.float32)
+    words = 1 + max(lesson.instances.word.max() for lesson in lessons)
+    for instances, _, contexts in lessons:
+        places = instances.word, np.arange(len(contexts))
+        owners = sparse.csr_array(
+            (np.ones(len(contexts), np.float32), places), (words, len(contexts))
+        )
+        means, counts = means + owners @ np.float32(contexts), counts + owners.sum(axis=1)
+    means = means / counts[:, None]
+    rests = (contexts - means[instances.word] for instances, _, contexts in lessons)
+    first = next(rests)
+    axes = np.linalg.eigh(first.T @ first)[1][:, -_HINT_SIZE:]
+    axes /= np.std(first @ axes)
+    return np.concatenate([np.float16(first @ axes), *(np.float16(rest @ axes) for rest in rests)])

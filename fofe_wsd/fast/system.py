@@ -1,0 +1,48 @@
+"""The fast model as something that answers instances. It needs no TensorFlow."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from common.arrays import Arrays, unpack_lines
+from common.corpora.records import Sentence
+from common.glosses.system import MASKED, GlossSystem
+from common.lexicon.inventory import Inventory
+from common.lexicon.vocabulary import Instances, Vocabulary
+from common.nn import numpy_ops
+from fofe_wsd.fast.network import Featurizer, Inputs, code_weights, contexts
+from fofe_wsd.fast.settings import FastSettings
+
+MODEL = "fast"
+COMPACT = "compact.npz"
+SHIPPED = Path(__file__).with_name(COMPACT)
+_ROWS = 96  # in a batch
+
+
+class FastSystem(GlossSystem):
+    """`arrays` are the whole model: settings, inventory, vocabulary, vectors and weights."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        inventory = Inventory({name: arrays[name] for name in Inventory.ARRAYS})
+        super().__init__(inventory, Vocabulary(unpack_lines(arrays["vocabulary"])))
+        settings = FastSettings.from_values(json.loads(arrays["settings"].tobytes()))
+        self.arrays, self.calibration = arrays, arrays["calibration"]
+        self._featurizer = Featurizer(settings, arrays["vectors"], inventory)
+        self._table = code_weights(settings)
+
+    def ambiguous_scores(
+        self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
+    ) -> np.ndarray:
+        inputs = Inputs(self._featurizer, instances, chosen)
+        scores = np.full((len(chosen), width), MASKED, np.float32)
+        for members, rows in inputs.rows.batches(_ROWS):
+            batch, own = inputs.completed(members, rows), chosen[members]
+            vectors = contexts(numpy_ops, self.arrays, self._table, batch, lambda values: values)
+            target, rank = np.nonzero(np.arange(width) < instances.sense_count[own, None])
+            synsets = self.candidates.sense_rows[instances.first_sense[own][target] + rank]
+            scores[members[target], rank] = np.vecdot(
+                vectors[target], self.arrays["senses"][synsets]
+            )
+        return scores
