@@ -51,8 +51,6 @@ class FastModel(keras.Model):
         scores = self.head(vectors, batch, training=training)
         if not training:
             return {"scores": scores}
-        if not training:
-            return {"scores": scores}
         outputs = gloss_loss(scores, batch, soft=True)
         errors = ops.cast(self.hints(vectors), "float32") - ops.cast(batch["hints"], "float32")
         error = ops.sum(ops.mean(errors * errors, axis=1) * batch["hinted"] * batch["weights"])

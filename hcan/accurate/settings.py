@@ -10,13 +10,13 @@ from common.settings import Settings, setting
 class AccurateSettings(Settings):
     model: str = setting("accurate", "Selects these flags.", choices=("accurate",))
     encoder: str = setting(
-        "FacebookAI/roberta-large",
+        "FacebookAI/roberta-base",
         "A BERT or RoBERTa: its name on Hugging Face, or a folder.",
         path=True,
     )
-    layers: int = setting(20, "How many of its layers to use, from the bottom.", at_least=1)
-    tuned_layers: int = setting(4, "The top ones train; the others' output is cached.", at_least=0)
-    tapped_layer: int = setting(12, "A frozen layer that the head also reads.", at_least=0)
+    layers: int = setting(11, "How many of its layers to use, from the bottom.", at_least=1)
+    tuned_layers: int = setting(2, "The top ones train; the others' output is cached.", at_least=0)
+    tapped_layer: int = setting(6, "A frozen layer that the head also reads.", at_least=0)
     row_length: int = setting(128, "Pieces in a row of passages.", at_least=8, at_most=512)
     neighbours: bool = setting(True, "Read as many consecutive sentences together as fit a row.")
     gloss_encoder: str = setting(
@@ -30,7 +30,7 @@ class AccurateSettings(Settings):
         0.1, "Drop rate in the tuned layers and the head.", at_least=0, below=1
     )
     rows_per_step: int = setting(16, "Over all replicas.", at_least=1, at_most=4096)
-    encoder_rate: float = setting(0.1, "The tuned layers' share of --learning_rate.", above=0)
+    encoder_rate: float = setting(0.2, "The tuned layers' share of --learning_rate.", above=0)
     rank_bias: float = setting(
         0.5,
         "In training, lowers a corpus sense's score by this times the logarithm of its rank.",
