@@ -95,7 +95,7 @@ def label(argv: Sequence[str]) -> None:
         vocabulary = Vocabulary(piece for word in words for piece in pieces_of(word))
         lesson = system.teach(sentences, vocabulary)
         labels.save(shard, lesson, vocabulary)
-        log.info("%s: %d instances", shard, len(lesson.contexts))
+        log.info("%s: %d instances", shard, len(lesson.instances.word))
 
 
 if __name__ == "__main__":

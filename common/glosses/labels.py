@@ -29,7 +29,6 @@ class Lesson(NamedTuple):
 
     instances: Instances
     probabilities: np.ndarray  # of each instance's senses by rank, end to end
-    contexts: np.ndarray  # [instances, width]
 
 
 class Labels:
@@ -73,7 +72,7 @@ class Labels:
 
     def save(self, shard: Path, lesson: Lesson, vocabulary: Vocabulary) -> None:
         arrays: Arrays = {name: getattr(lesson.instances, name).astype("i4") for name in _FIELDS}
-        arrays |= {"probabilities": lesson.probabilities, "contexts": lesson.contexts}
+        arrays |= {"probabilities": lesson.probabilities}
         self.write(shard.name, arrays | {"vocabulary": pack_lines(vocabulary.words)})
 
     def lessons(self, vocabulary: Vocabulary) -> Iterator[Lesson]:
@@ -81,6 +80,4 @@ class Labels:
             arrays = load_arrays(shard, shard)
             ids = np.array(vocabulary.ids(unpack_lines(arrays["vocabulary"])), np.int32)
             fields = {name: arrays[name] for name in _FIELDS} | {"tokens": ids[arrays["tokens"]]}
-            yield Lesson(
-                Instances(targets=[], **fields), arrays["probabilities"], arrays["contexts"]
-            )
+            yield Lesson(Instances(targets=[], **fields), arrays["probabilities"])

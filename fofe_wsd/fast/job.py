@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import keras
 import numpy as np
-from scipy import sparse
 
 from common.arrays import Arrays, pack_lines
 from common.corpora.records import Sentence
@@ -27,7 +26,6 @@ from fofe_wsd.fast.network import Featurizer, Inputs
 from fofe_wsd.fast.settings import FastSettings
 from fofe_wsd.fast.system import FastSystem
 
-_HINT_SIZE = 128
 _ALONE = 4  # one target in this many has only its sentence for a topic, as short texts do
 
 
@@ -60,11 +58,10 @@ class FastJob:
             texts[0] = example_sentences(inventory, load.irregular_forms(inventory), overlap)
         gold = [_gold(text, vocabulary, inventory) for text in texts]
         taught = [*labels.lessons(vocabulary)]
-        self._examples, self._gold = np.cumsum([len(part.instances.word) for part in gold])
+        self._examples = len(gold[0].instances.word)
         self._instances = _joined([part.instances for part in gold + taught])
         self._wanted = np.concatenate([part.probabilities for part in gold + taught])
         self._places = np.cumsum(self._instances.sense_count) - self._instances.sense_count
-        self._hints = _hints(taught)
         everything = np.arange(len(self._places))
         self._inputs = Inputs(Featurizer(settings, table, inventory), self._instances, everything)
         self._candidates = Candidates(inventory)
@@ -76,8 +73,7 @@ class FastJob:
         senses = (senses - senses.mean(axis=0)) / senses.std()
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
-            sizes = table.shape[1], senses, self._hints.shape[1]
-            self.model = FastModel(settings, *sizes, dtype=cluster.policy)
+            self.model = FastModel(settings, table.shape[1], senses, dtype=cluster.policy)
         self.kept_weights = [*self.model.trainable_variables, self.model.head.calibration]
 
     def _shuffled(self, epoch: int) -> np.ndarray:
@@ -114,14 +110,12 @@ class FastJob:
         width = static_size(int(counts.max())) if static else counts.max()
         batch |= self._candidates.batch(self._instances.first_sense[members], counts, width, static)
         wanted = self._wanted.take(self._places[members, None] + np.arange(width), mode="clip")
-        wanted = (wanted * batch["is_sense"]) ** np.float32(1 / settings.temperature)
+        wanted *= batch["is_sense"]
         return batch | {
             "wanted": wanted / wanted.sum(axis=1, keepdims=True),
             "weights": weights.astype(np.float32),
             # Examples are not a sample of usage, so they owe nothing to the senses' order.
             "prior": np.float32(settings.rank_bias) * (members >= self._examples),
-            "hints": self._hints.take(members - self._gold, 0, mode="clip"),
-            "hinted": (members >= self._gold).astype(np.float32),
             "noise": noise,
             "shift": np.array(shift),
         }
@@ -137,7 +131,7 @@ def _gold(sentences: Sequence[Sentence], vocabulary: Vocabulary, inventory: Inve
     instances = encode(ambiguous_only(sentences, inventory), vocabulary, inventory)
     gold = instances.gold(inventory)
     own = gold[np.arange(gold.shape[1]) < instances.sense_count[:, None]]
-    return Lesson(instances, own.astype(np.float32), np.empty((0, 0)))
+    return Lesson(instances, own.astype(np.float32))
 
 
 def _joined(parts: list[Instances]) -> Instances:
@@ -151,21 +145,3 @@ def _joined(parts: list[Instances]) -> Instances:
     for name in ("tokens", "word", "first_sense", "sense_count"):
         fields[name] = np.concatenate([getattr(part, name) for part in parts])
     return Instances(targets=[], **fields)
-
-
-def _hints(lessons: list[Lesson]) -> np.ndarray:
-    """The teacher's context vectors, on their main axes, less what each word's have in common."""
-    means, counts = np.zeros((1, 1), np.float32), np.ones(1, np.float32)
-    words = 1 + max(lesson.instances.word.max() for lesson in lessons)
-    for instances, _, contexts in lessons:
-        places = instances.word, np.arange(len(contexts))
-        owners = sparse.csr_array(
-            (np.ones(len(contexts), np.float32), places), (words, len(contexts))
-        )
-        means, counts = means + owners @ np.float32(contexts), counts + owners.sum(axis=1)
-    means = means / counts[:, None]
-    rests = (contexts - means[instances.word] for instances, _, contexts in lessons)
-    first = next(rests)
-    axes = np.linalg.eigh(first.T @ first)[1][:, -_HINT_SIZE:]
-    axes /= np.std(first @ axes)
-    return np.concatenate([np.float16(first @ axes), *(np.float16(rest @ axes) for rest in rests)])

@@ -14,14 +14,12 @@ from fofe_wsd.fast.settings import FastSettings
 
 
 class FastModel(keras.Model):
-    """A batch holds `Inputs`' arrays and `GlossHead`'s; noise [T]; and hints [T, hint_size], from
-    the teacher's context vectors, where hinted [T] is 1.
-    """
+    """A batch holds `Inputs`' arrays and `GlossHead`'s, and in training, noise [T]."""
 
     few_large_operations = False
 
     def __init__(
-        self, settings: FastSettings, width: int, senses: np.ndarray, hint_size: int, **kwargs: Any
+        self, settings: FastSettings, width: int, senses: np.ndarray, **kwargs: Any
     ) -> None:
         super().__init__(name="fast", autocast=False, **kwargs)
         self.settings, self.table = settings, code_weights(settings)
@@ -40,8 +38,6 @@ class FastModel(keras.Model):
         for layer, size in zip(self.dropouts, shapes["hidden"], strict=True):
             layer.build((None, size))
         self.head = GlossHead(senses, settings.sense_size, 0.0, **policy)
-        self.hints = keras.layers.Dense(hint_size, name="hints", **policy)
-        self.hints.build((None, settings.sense_size))
         self.built = True
 
     def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
@@ -49,12 +45,7 @@ class FastModel(keras.Model):
         weights = {name: ops.cast(w.value, self.compute_dtype) for name, w in self.own.items()}
         vectors = contexts(ops, weights, self.table, batch, lambda x: next(dropouts)(x, noise))
         scores = self.head(vectors, batch, training=training)
-        if not training:
-            return {"scores": scores}
-        outputs = gloss_loss(scores, batch, soft=True)
-        errors = ops.cast(self.hints(vectors), "float32") - ops.cast(batch["hints"], "float32")
-        error = ops.sum(ops.mean(errors * errors, axis=1) * batch["hinted"] * batch["weights"])
-        return outputs | {"loss": outputs["loss"] + self.settings.matching * error}
+        return {"scores": scores, **(gloss_loss(scores, batch, soft=True) if training else {})}
 
     def arrays(self) -> Arrays:
         """What prediction needs of it."""

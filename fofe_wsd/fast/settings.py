@@ -30,10 +30,6 @@ class FastSettings(Settings):
     )
 
     examples: bool = setting(True, "Also train on the inventory's example sentences.")
-    matching: float = setting(
-        1.0, "Weight of the error in predicting the teacher's context vectors.", at_least=0
-    )
-    temperature: float = setting(1.0, "Above 1, flattens the teacher's probabilities.", above=0)
     rank_bias: float = setting(
         0.5, "In training, lowers a sense's score by this times the log of its rank.", at_least=0
     )

@@ -74,4 +74,4 @@ class AccurateModel(keras.Model):
         contexts = self.context(ops.concatenate([features, hidden], axis=1))
         scores = self.head(contexts, batch, training=training)
         loss = gloss_loss(scores, batch, soft=False) if training else {}
-        return {"scores": scores, "contexts": contexts, **loss}
+        return {"scores": scores, **loss}

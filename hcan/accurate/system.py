@@ -58,26 +58,7 @@ class AccurateSystem(GlossSystem):
     def ambiguous_scores(
         self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
     ) -> np.ndarray:
-        return self._outputs(sentences, instances, chosen, width)[0]
-
-    def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
-        instances = encode(ambiguous_only(sentences, self.inventory), vocabulary, self.inventory)
-        everything, width = np.arange(len(instances.word)), int(instances.sense_count.max())
-        scores, contexts = self._outputs(sentences, instances, everything, width)
-        table = self.probabilities(instances, scores, self.calibration)
-        return Lesson(instances, table[np.arange(width) < instances.sense_count[:, None]], contexts)
-
-    def sense_vectors(self) -> np.ndarray:
-        """One for each row of `candidates`."""
-        vectors = self.model.head.vectors(np.arange(len(self.candidates.synsets)))
-        return vectors.numpy().astype(np.float16)
-
-    def _outputs(
-        self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The scores and the context vectors."""
         rows, scores = self.rows(sentences), np.empty((len(chosen), width), np.float32)
-        contexts = np.empty((len(chosen), self.settings.sense_size), np.float16)
         for spans, batch in self.frozen.batches(rows):
             places = rows.numbers[spans]
             own = chosen[places]
@@ -85,7 +66,18 @@ class AccurateSystem(GlossSystem):
                 instances.first_sense[own], instances.sense_count[own], width
             )
             if self._function is None:
-                self._function = traced(lambda b: self.model(b), batch)
-            outputs = self._function(batch)
-            scores[places], contexts[places] = (outputs[x].numpy() for x in ("scores", "contexts"))
-        return scores, contexts
+                self._function = traced(lambda b: self.model(b)["scores"], batch)
+            scores[places] = self._function(batch).numpy()
+        return scores
+
+    def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
+        instances = encode(ambiguous_only(sentences, self.inventory), vocabulary, self.inventory)
+        everything, width = np.arange(len(instances.word)), int(instances.sense_count.max())
+        scores = self.ambiguous_scores(sentences, instances, everything, width)
+        table = self.probabilities(instances, scores, self.calibration)
+        return Lesson(instances, table[np.arange(width) < instances.sense_count[:, None]])
+
+    def sense_vectors(self) -> np.ndarray:
+        """One for each row of `candidates`."""
+        vectors = self.model.head.vectors(np.arange(len(self.candidates.synsets)))
+        return vectors.numpy().astype(np.float16)
