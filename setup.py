@@ -7,7 +7,7 @@ TENSORFLOW = ">=2.22,<2.23"
 
 setup(
     name="fofe-hcan",
-    version="0.1.0",
+    version="0.2.0",
     description="English word sense disambiguation with FOFE and hierarchical co-attention",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -17,7 +17,7 @@ setup(
     package_data={
         "common.resources": ["sample/*"],
         "common.tagging": ["*.npz", "NOTICE"],
-        "fofe_wsd.fast": ["*.npz", "*.md", "NOTICE"],
+        "fofe_wsd.fast": ["*.npz", "*.md"],
         "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
     entry_points={"console_scripts": ["wsd-tag = experiments.tag:command"]},

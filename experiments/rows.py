@@ -20,11 +20,8 @@ class Row(NamedTuple):
     unconverged: bool = False  # cut short of its paper's stopping rule
 
 
-# For the plot: the same models on other amounts of text, by --max_tokens.
-TEXT_SIZES = {
-    "fofe_knn": {"fofe_knn_1m": 1_000_000, "fofe_knn_3m": 3_000_000},
-    "fofe_scratch": {"fofe_scratch_1m": 1_000_000, "fofe_scratch_11m": 0},
-}
+# For the plot: the same model on other amounts of text, by --max_tokens.
+TEXT_SIZES = {"fofe_knn": {"fofe_knn_1m": 1_000_000, "fofe_knn_3m": 3_000_000}}
 
 ROWS = {
     "first_sense": Row("baseline", 0.1),
@@ -53,7 +50,7 @@ ROWS = {
     "fofe_untrained": Row("fofe_pretrain", 1, (_FOFE, "--max_steps=0")),
 }
 ROWS["fofe_scratch"] = Row("fofe_pretrain", 1.5, ("--flagfile=fofe_scratch",))
-ROWS["lstm_scratch"] = Row("fofe_pretrain", 10, ("--flagfile=lstm_scratch",))
+ROWS["lstm_scratch"] = Row("fofe_pretrain", 6, ("--flagfile=lstm_scratch",))
 for _model, _sizes in TEXT_SIZES.items():
     for _name, _tokens in _sizes.items():
         ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))

@@ -16,6 +16,7 @@ from experiments import cli
 from experiments.tabulation.builders import Scoreboard, counts_table
 from experiments.tabulation.render import FORMATS
 from experiments.tabulation.results import PUBLISHED
+from experiments.tabulation.speeds import speeds_table
 
 log = logging.getLogger("experiments.tables")
 TABLES = {
@@ -24,6 +25,8 @@ TABLES = {
     "hcan3": Scoreboard.systems,
     "hcan4": Scoreboard.ablations,
     "encoders": Scoreboard.encoders,
+    "pairs": Scoreboard.pairs,
+    "speeds": speeds_table,
     "intervals": Scoreboard.intervals,
     "splits": Scoreboard.splits,
     "fofe_departures": lambda board: board.departures("fofe"),

@@ -96,10 +96,9 @@ def _treebank_tokens(text: str) -> list[str]:
 
     passage, tokenizer = passage_of(text), NLTKWordTokenizer()
     starts = passage.starts[[*itertools.accumulate(passage.lengths[:-1])]].tolist()
-    # An opening quote counts with the sentence before it, so the cut moves back to a space.
-    cuts = [start - len(text[max(0, start - 3) : start].rpartition(" ")[2]) % 3 for start in starts]
+    cuts = [start - (text[start - 1] in "\"“'‘") for start in starts]  # an opening quote
     parts = (text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)]))
-    return [token for part in parts for token in tokenizer.tokenize(part)]
+    return [token for part in parts for token in tokenizer.tokenize(part.strip())]
 
 
 def _mark(token: str) -> str:

@@ -20,6 +20,17 @@ from experiments.tabulation.statistics import RESAMPLES, interval, paired_p_valu
 
 _CELLS = "Each cell is our F1, then in brackets the paper's (quoted); - is not run here. "
 _SEEDS = "With several seeds, ours is their mean. "
+_PAIRS = (
+    ("hcan", "ims_emb"),
+    ("hcan", "bilstm"),
+    ("hcan", "can_s"),
+    ("can_s", "can_w"),
+    ("fofe_knn", "fofe_untrained"),
+    ("fofe_knn", "fofe_centroid"),
+    ("fofe_scratch", "lstm_scratch"),
+    ("fast", "hcan"),
+    ("accurate", "fast"),
+)
 
 
 def counts_table() -> Table:
@@ -111,6 +122,15 @@ class Scoreboard:
             "the LSTM (quoted)."
         )
         return Table("FOFE against the LSTM, in one pipeline", rows, note)
+
+    def pairs(self) -> Table:
+        rows = [["", "Difference", "p"]]
+        for pair in _PAIRS:
+            if set(pair) <= self.results.keys():
+                one, other = (self.credit(name, "Test4") for name in pair)
+                cells = [f"{one.mean() - other.mean():+.1f}", f"{paired_p_value(one, other):.3f}"]
+                rows.append([" against ".join(pair), *cells])
+        return Table("Paired tests on Test4", rows, "p is a paired bootstrap over instances.")
 
     def departures(self, model: str) -> Table:
         study = STUDIES[model]

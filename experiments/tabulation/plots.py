@@ -8,9 +8,11 @@ from common.files import staged
 from experiments.rows import TEXT_SIZES
 from experiments.tabulation import quoted
 from experiments.tabulation.builders import Scoreboard
+from experiments.tabulation.speeds import points
 from experiments.tabulation.statistics import interval
 
 _PAPER_WORDS = 8e8
+_LABELLED_LEFT = ("hcan", "mfs")
 _CURVES = {
     "fofe_knn": "FOFE, pretrained vectors",
     "fofe_scratch": "FOFE, from scratch",
@@ -27,9 +29,9 @@ def text_size(board: Scoreboard) -> Figure:
     ):
         for color, (name, label) in enumerate(_CURVES.items()):
             found = [n for n in (name, *TEXT_SIZES.get(name, ())) if n in board.results]
-            points = sorted((board.results[n].record.get("tokens", 0), n) for n in found)
-            tokens = [size for size, _ in points if size]
-            credits = [board.credit(n, column) for size, n in points if size]
+            sizes = sorted((board.results[n].record.get("tokens", 0), n) for n in found)
+            tokens = [size for size, _ in sizes if size]
+            credits = [board.credit(n, column) for size, n in sizes if size]
             if tokens:
                 axes.plot(tokens, [c.mean() for c in credits], f"o-C{color}", label=label)
                 axes.vlines(
@@ -46,7 +48,25 @@ def text_size(board: Scoreboard) -> Figure:
     return figure
 
 
-PLOTS = {"text_size": text_size}
+def speed(board: Scoreboard) -> Figure:
+    """F1 against targets a second. Later systems are lines, as their speed was not measured."""
+    figure = Figure((8, 5.6), layout="constrained")
+    axes = figure.subplots()
+    for name, f1 in quoted.LATER.items():
+        axes.axhline(f1, color="gray", linestyle=":", linewidth=0.8)
+        edge = {"transform": axes.get_yaxis_transform(), "va": "center"}
+        axes.text(1.01, f1, f"{name} {f1} (quoted)", color="gray", fontsize=8, **edge)
+    for name, rate, f1 in points(board):
+        color = "C3" if name in ("accurate", "fast") else "C0" if name in board.results else "C7"
+        axes.plot(rate, f1, "o", color=color, ms=5)
+        offset = -5 if name in _LABELLED_LEFT else 5
+        place = {"textcoords": "offset points", "ha": "right" if offset < 0 else "left"}
+        axes.annotate(name, (rate, f1), (offset, -3), fontsize=9, **place)
+    axes.set(xscale="log", xlabel="Targets a second on two cores", ylabel="F1 on ALL", xmargin=0.14)
+    return figure
+
+
+PLOTS = {"text_size": text_size, "speed": speed}
 
 
 def save_plots(board: Scoreboard, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Figures quoted from the two papers. None of them was measured here."""
+"""Figures quoted from papers. None of them was measured here."""
 
 # The HCAN paper's Table 2: nouns, verbs, adjectives, adverbs.
 COUNTS = {
@@ -79,3 +79,6 @@ LANGUAGE_MODELS: tuple[Row, ...] = (
     ("FOFE + centroid, pretrained vectors", "fofe_centroid", ()),
     ("FOFE + kNN, untrained network", "fofe_untrained", ()),
 )
+
+# F1 on ALL of later systems, each from its own paper.
+LATER = {"ConSeC": 82.0, "ESCHER": 80.7, "BEM": 79.0, "EWISER": 78.3, "LMMS": 75.4}
