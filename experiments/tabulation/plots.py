@@ -1,6 +1,7 @@
 """Figures, computed from the same results as the tables."""
 
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -54,14 +55,14 @@ def speed(board: Scoreboard) -> Figure:
     axes = figure.subplots()
     for name, f1 in quoted.LATER.items():
         axes.axhline(f1, color="gray", linestyle=":", linewidth=0.8)
-        edge = {"transform": axes.get_yaxis_transform(), "va": "center"}
+        edge: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
         axes.text(1.01, f1, f"{name} {f1} (quoted)", color="gray", fontsize=8, **edge)
     for name, rate, f1 in points(board):
         color = "C3" if name in ("accurate", "fast") else "C0" if name in board.results else "C7"
         axes.plot(rate, f1, "o", color=color, ms=5)
-        offset = -5 if name in _LABELLED_LEFT else 5
-        place = {"textcoords": "offset points", "ha": "right" if offset < 0 else "left"}
-        axes.annotate(name, (rate, f1), (offset, -3), fontsize=9, **place)
+        side: Any = "right" if name in _LABELLED_LEFT else "left"
+        offset = -5 if side == "right" else 5, -3
+        axes.annotate(name, (rate, f1), offset, textcoords="offset points", ha=side, fontsize=9)
     axes.set(xscale="log", xlabel="Targets a second on two cores", ylabel="F1 on ALL", xmargin=0.14)
     return figure
 
