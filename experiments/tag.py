@@ -109,6 +109,8 @@ def main(argv: Sequence[str]) -> None:
 
 
 def command() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a table's words, in a narrow locale
     cli.run(main)
 
 
