@@ -9,8 +9,9 @@ import pytest
 from hypothesis import settings
 
 from common.resources import store
+from common.startup import load_tensorflow
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+load_tensorflow()  # before any test imports it, so that it is set up as in the commands
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

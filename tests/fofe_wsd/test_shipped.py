@@ -115,3 +115,8 @@ def test_plain_text_is_scored_by_overlap():
     gold = [(0, 10, {"a"}), (11, 15, {"b"}), (16, 20, {"c"}), (21, 22, {"d"})]
     spans = [(5, 10, "a"), (11, 15, "c"), (15, 16, "c"), (21, 22, "d"), (30, 31, "d")]
     assert overlap_scores([gold], [spans]) == {"recall": 50.0, "precision": 40.0}
+
+
+def test_a_table_survives_a_narrow_locale(command):
+    status, out, _ = command("tag", "--format=table", "A café.", env={"PYTHONIOENCODING": "ascii"})
+    assert (status, out.split()[6:8]) == (0, [r"caf\xe9", "cafe.n.01"])
