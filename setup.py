@@ -37,6 +37,7 @@ setup(
         "tensorboard>=2.22,<2.23",
         "tensorflow-datasets>=4.9.10,<5",
         f"tensorflow{TENSORFLOW}",
+        "threadpoolctl>=3.5,<4",
         "tqdm>=4.70,<5",
     ],
     extras_require={

@@ -1,12 +1,16 @@
 """Senses for raw text, with any model."""
 
+import contextlib
 import itertools
+import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from common.corpora.records import Sentence, System
 from common.errors import WsdError
@@ -17,6 +21,8 @@ from common.tagging.lexicon import POS
 from common.tagging.words import Word
 
 BATCH = 1 << 16  # characters tagged at a time
+THREADS = min(4, os.cpu_count() or 1)  # batches at a time; more would only wait for the interpreter
+_BLAS = threading.Lock()  # its number of threads belongs to the whole process
 # Where to cut a longer text: after its last paragraph, else sentence, else word.
 _CUTS = [re.compile(f"(?s).*{end}") for end in (r"\n\r?\n", r"""[^\W\d]{4}[.?!]['"’”]*\s""", r"\s")]
 
@@ -34,36 +40,30 @@ class Tagger:
     """Threads may share one."""
 
     def __init__(self, system: Ranker) -> None:
-        self.system, self._front_end, self._lock = system, frontend.shipped(), threading.Lock()
+        self.system, self._front_end = system, frontend.shipped()
+        stateless = getattr(system, "stateless", False)
+        self._lock = contextlib.nullcontext() if stateless else threading.Lock()
 
     def tag(self, text: str) -> list[Word]:
         """The words of `text` that have a sense, in order. They never overlap."""
         return next(self.tag_many([text]))
 
     def tag_many(self, texts: Iterable[str]) -> Iterator[list[Word]]:
-        """A list for each text. It reads only a batch ahead, and is faster than `tag` on each."""
+        """A list for each text. It reads a few batches ahead, and is faster than `tag` on each."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes several texts; tag takes one")
-        waiting: list[str] = []
-        size = 0
-        for text in texts:
-            if not isinstance(text, str):
-                raise TypeError(f"a text must be a str, not {type(text).__name__}")
-            if size + len(text) > BATCH:
-                yield from self._tagged(waiting)
-                waiting, size = [], 0
-            if len(text) > BATCH:
-                yield [word for words in self.tag_stream([text]) for word in words]
+        for long, run in itertools.groupby(texts, _is_long):
+            if long:
+                for text in run:
+                    yield [word for words in self.tag_stream([text]) for word in words]
             else:
-                waiting.append(text)
-                size += len(text) + 16  # so that empty texts also fill a batch
-        yield from self._tagged(waiting)
+                for _, tagged in self._in_threads(_batches(run)):
+                    yield from tagged
 
     def tag_stream(self, blocks: Iterable[str]) -> Iterator[list[Word]]:
         """Tags one text of any length, which arrives in `blocks`, and yields its words in parts."""
         origin = 0
-        for part in _parts(blocks):
-            [words] = self._tagged([part])
+        for [part], [words] in self._in_threads([part] for part in _parts(blocks)):
             for word in words:
                 word.start += origin
                 word.end += origin
@@ -107,6 +107,18 @@ class Tagger:
             return word
         return None
 
+    def _in_threads(
+        self, batches: Iterator[list[str]]
+    ) -> Iterator[tuple[list[str], list[list[Word]]]]:
+        """With a core for each batch, one's Python overlaps another's matrix products."""
+        while group := [*itertools.islice(batches, THREADS)]:
+            if len(group) == 1:
+                tagged = [self._tagged(*group)]
+            else:
+                with _BLAS, threadpool_limits(1, "blas"), ThreadPoolExecutor(THREADS) as pool:
+                    tagged = [*pool.map(self._tagged, group)]
+            yield from zip(group, tagged, strict=True)
+
     def _tagged(self, texts: list[str]) -> list[list[Word]]:
         return self._words([*map(frontend.passage_of, texts)])
 
@@ -130,6 +142,24 @@ class Tagger:
             text = passages[owner].text[start:end]
             words[owner].append(Word(*found, text, start, end, lemma, pos, row))
         return words
+
+
+def _is_long(text: object) -> bool:
+    if not isinstance(text, str):
+        raise TypeError(f"a text must be a str, not {type(text).__name__}")
+    return len(text) > BATCH
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    waiting: list[str] = []
+    size = 0
+    for text in texts:
+        if size + len(text) > BATCH:
+            yield waiting
+            waiting, size = [], 0
+        waiting.append(text)
+        size += len(text) + 16  # so that empty texts also fill a batch
+    yield waiting
 
 
 def _parts(blocks: Iterable[str]) -> Iterator[str]:

@@ -24,6 +24,8 @@ _ROWS = 96  # in a batch
 class FastSystem(GlossSystem):
     """`arrays` are the whole model: settings, inventory, vocabulary, vectors and weights."""
 
+    stateless = True  # so a tagger's threads needn't take turns
+
     def __init__(self, arrays: Arrays) -> None:
         inventory = Inventory({name: arrays[name] for name in Inventory.ARRAYS})
         super().__init__(inventory, Vocabulary(unpack_lines(arrays["vocabulary"])))

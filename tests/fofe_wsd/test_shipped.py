@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
 
 import fofe_wsd
 from common.corpora.keys import read_keys
@@ -60,6 +61,16 @@ def test_typography_and_neighbouring_texts_change_no_sense(tagger):
         found = [*pool.map(tagger.tag, variants), *tagger.tag_many([text, text])]
     expected = [(w.sense_key, pytest.approx(w.probability, abs=1e-4)) for w in tagger.tag(text)]
     assert [[(w.sense_key, w.probability) for w in words] for words in found] == [expected] * 5
+
+
+def test_threads_keep_the_order_and_leave_blas_as_it_was(tagger, monkeypatch):
+    texts = [" ".join(BANKS.split()[i:]) for i in range(12)]
+    expected, before = [tagger.tag(text) for text in texts], threadpool_info()
+    monkeypatch.setattr("common.tagging.tagger.BATCH", 100)
+    monkeypatch.setattr("common.tagging.tagger.THREADS", 3)
+    for ours, theirs in zip(tagger.tag_many(texts), expected, strict=True):
+        assert [(w.start, w.sense_key) for w in ours] == [(w.start, w.sense_key) for w in theirs]
+    assert threadpool_info() == before
 
 
 @given(st.lists(st.one_of(st.text(max_size=3), st.sampled_from(BANKS.split()))).map(" ".join))
