@@ -55,7 +55,7 @@ for _model, _sizes in TEXT_SIZES.items():
     for _name, _tokens in _sizes.items():
         ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))
 ROWS["accurate"] = Row("hcan_train", 50, ("--flagfile=accurate_cpu",))
-ROWS["fast"] = Row("fast_train", 55, ("--flagfile=fast_cpu",), teacher="accurate")
+ROWS["fast"] = Row("fast_train", 57, ("--flagfile=fast_cpu",), teacher="accurate")
 
 DEPARTURES = {}
 for _model, _study in STUDIES.items():

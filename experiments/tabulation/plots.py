@@ -13,7 +13,7 @@ from experiments.tabulation.speeds import points
 from experiments.tabulation.statistics import interval
 
 _PAPER_WORDS = 8e8
-_LABELLED_LEFT = ("hcan", "mfs")
+_LABELLED_LEFT = ("hcan", "mfs", "can_w", "ims_emb")
 _CURVES = {
     "fofe_knn": "FOFE, pretrained vectors",
     "fofe_scratch": "FOFE, from scratch",
@@ -51,19 +51,19 @@ def text_size(board: Scoreboard) -> Figure:
 
 def speed(board: Scoreboard) -> Figure:
     """F1 against targets a second. Later systems are lines, as their speed was not measured."""
-    figure = Figure((8, 5.6), layout="constrained")
+    figure = Figure((9, 7), layout="constrained")
     axes = figure.subplots()
     for name, f1 in quoted.LATER.items():
         axes.axhline(f1, color="gray", linestyle=":", linewidth=0.8)
         edge: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
-        axes.text(1.01, f1, f"{name} {f1} (quoted)", color="gray", fontsize=8, **edge)
+        axes.text(1.01, f1, f"{name} {f1} (quoted)", color="gray", fontsize=7, **edge)
     for name, rate, f1 in points(board):
         color = "C3" if name in ("accurate", "fast") else "C0" if name in board.results else "C7"
         axes.plot(rate, f1, "o", color=color, ms=5)
         side: Any = "right" if name in _LABELLED_LEFT else "left"
         offset = -5 if side == "right" else 5, -3
         axes.annotate(name, (rate, f1), offset, textcoords="offset points", ha=side, fontsize=9)
-    axes.set(xscale="log", xlabel="Targets a second on two cores", ylabel="F1 on ALL", xmargin=0.14)
+    axes.set(xscale="log", xlabel="Targets a second on two cores", ylabel="F1 on ALL", xmargin=0.18)
     return figure
 
 

@@ -44,6 +44,7 @@ def speeds_table(board: Scoreboard) -> Table:
     rows += [[f"{name} (quoted)", f"{f1:.1f}", "", "", ""] for name, f1 in quoted.LATER.items()]
     note = (
         "Speeds are from one run, from ALL's tokenised sentences to its answers, without loading. "
+        "IMS fits each word's classifier as it answers, and that is counted. "
         "ALL includes SE7, the development set. The expected calibration error is on Test4."
     )
     return Table("F1 and speed", rows, note)

@@ -13,8 +13,9 @@ from experiments import reproduce, tables
 from experiments.baselines.frequency import FrequentSense
 from experiments.baselines.ims import Ims, universal_tag
 from experiments.baselines.lesk import Lesk
+from experiments.departures import STUDIES
 from experiments.rows import ROWS, Row
-from experiments.tabulation import quoted, render, results
+from experiments.tabulation import plots, quoted, render, results, speeds
 from experiments.tabulation.builders import Scoreboard, counts_table
 from experiments.tabulation.statistics import interval, paired_p_value
 
@@ -49,6 +50,33 @@ def test_tables_agree_with_the_scorer_on_the_published_results(real_data):
     splits = {row[0]: row[1:] for row in board.splits().rows}
     assert sum(map(int, splits["Instances"])) == 6798
     assert splits["mfs"][:2] == ["100.0", "0.0"]
+
+
+def test_plots_and_further_tables_show_the_published_results(real_data, tmp_path, capsys):
+    real_data("semcor", "evaluation")
+    board = Scoreboard(results.PUBLISHED)
+    gold, marks = board.gold, plots.speed(board).axes[0].texts
+    f1 = score(gold, read_keys(results.PUBLISHED / "ims.key.gz")).f1
+    assert next(m.xy[1] for m in marks if m.get_text() == "ims") == pytest.approx(f1)
+    assert {"fast", "accurate", "pywsd", "nltk.wsd.lesk"} <= {m.get_text() for m in marks}
+    assert ["ims", f"{f1:.1f}"] in [row[:2] for row in speeds.speeds_table(board).rows]
+    assert len(plots.text_size(board).axes[0].lines[0].get_xdata()) == 3
+    for model, study in STUDIES.items():
+        assert len(board.departures(model).rows) == 1 + 3 + len(study.undone)
+    tables.main(["--tables=encoders", f"--plots={tmp_path}"])
+    assert "lstm_scratch" in capsys.readouterr().out
+    assert {path.name for path in tmp_path.iterdir()} == {"speed.png", "text_size.png"}
+
+
+def test_a_development_row_has_a_record_and_no_answers(tmp_path, monkeypatch):
+    row = Row("fofe_pretrain", 1, ("--flagfile=fofe_sample", "--encoder=lstm", "--test=none"))
+    monkeypatch.setitem(ROWS, "lstm_scratch", row._replace(flags=(*row.flags, "--max_steps=8")))
+    monkeypatch.setattr(store, "evaluation_file", lambda name: None)
+    reproduce.main(["--rows=lstm_scratch", f"--results={tmp_path}/out", f"--runs={tmp_path}/runs"])
+    [path] = (tmp_path / "out").iterdir()
+    record = json.loads(path.read_text())
+    assert (record["test_configurations"], record["step"]) == (0, 8)
+    assert 0 < record["dev"]["loss"] < 10
 
 
 def test_statistics_agree_with_scipy():
