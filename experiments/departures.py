@@ -47,6 +47,7 @@ STUDIES = {
             "kept": (1, "--targets_kept=1"),
             "rate": (1, "--learning_rate=0.0003 --row_learning_rate=0.001 --warmup_steps=100"),
             "center": (1, "--nocenter"),
+            "discriminant": (1, "--discriminant"),
         },
     ),
 }

@@ -71,7 +71,8 @@ def show_embeddings(folder: "RunFolder", sentences: list[Sentence], lemma: str) 
     if not own:
         raise WsdError(f"--lemma={lemma}: not both in the corpus and in the inventory")
     instances = encode(own, system.embedder.vocabulary, system.inventory)
-    embeddings = system.embedder.embed(instances, np.arange(len(own))) - system.classifiers.center
+    embeddings = system.embedder.embed(instances, np.arange(len(own)))
+    embeddings = system.classifiers.metric.unit_vectors(embeddings, instances.word)
     labels = ["sense\tcontext"]
     for sentence, target in zip(own, instances.targets, strict=True):
         context = sentence.words[max(0, target.position - 8) : target.position + 9]

@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 
 from common.arrays import Arrays
+from fofe_wsd.metric import Metric, normalize
 from fofe_wsd.settings import ClassifierSettings
 
 _QUERIES = 1024  # compared with a word's rows at a time
 _LINEAR_C = 10.0  # unit vectors need a weak penalty
+_OWN = ("words", "ranks", "vectors", "biases", "k")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,8 +27,8 @@ class SenseClassifiers:
     ranks: np.ndarray  # [rows]
     vectors: np.ndarray  # [rows, width]
     biases: np.ndarray  # [rows]
-    center: np.ndarray  # [width]
     k: np.ndarray  # []
+    metric: Metric
 
     @classmethod
     def fit(
@@ -36,15 +38,13 @@ class SenseClassifiers:
         ranks: np.ndarray,
         settings: ClassifierSettings,
     ) -> Self:
-        center = np.zeros(embeddings.shape[1], np.float32)
-        if settings.center and len(words):
-            center = embeddings.mean(axis=0, dtype=np.float64).astype(np.float32)
+        metric = Metric.fit(embeddings, words, ranks, settings)
         order = np.argsort(words, kind="stable")
-        words, ranks, vectors = words[order], ranks[order], embeddings[order]
-        _normalize(vectors, center)
+        vectors = metric.unit_vectors(embeddings, words)[order]
+        words, ranks = words[order], ranks[order]
         if settings.classifier == "knn" or not len(words):
             biases = np.zeros(len(words), np.float32)
-            return cls(words, ranks, vectors, biases, center, np.array(settings.k))
+            return cls(words, ranks, vectors, biases, np.array(settings.k), metric)
         summarize = _centroids if settings.classifier == "centroid" else _linear
         parts = []
         for word, own in _runs(words):
@@ -52,7 +52,7 @@ class SenseClassifiers:
             rows = summarize(vectors[own], ranks[own], senses)
             parts.append((np.full(len(senses), word), senses, *rows))
         words, ranks, vectors, biases = map(np.concatenate, zip(*parts, strict=True))
-        return cls(words, ranks, vectors.astype(np.float32), biases, center, np.array(1))
+        return cls(words, ranks, vectors.astype(np.float32), biases, np.array(1), metric)
 
     def knows(self, words: np.ndarray) -> np.ndarray:
         return np.isin(words, self.words)
@@ -64,7 +64,7 @@ class SenseClassifiers:
     def votes(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
         """[queries, ranks]"""
         order = np.argsort(words, kind="stable")
-        queries = _normalize(embeddings[order], self.center)
+        queries = self.metric.unit_vectors(embeddings, words)[order]
         votes = np.zeros((len(words), self.ranks.max(initial=0) + 1), np.float32)
         for word, own in _runs(words[order]):
             rows = slice(*self.words.searchsorted([word, word + 1]))
@@ -84,7 +84,12 @@ class SenseClassifiers:
         return (voters[..., None] == np.arange(voters.max() + 1)).sum(axis=1)
 
     def to_arrays(self) -> Arrays:
-        return dict(vars(self))
+        return {name: getattr(self, name) for name in _OWN} | vars(self.metric)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        metric = Metric(**{name: array for name, array in arrays.items() if name not in _OWN})
+        return cls(**{name: arrays[name] for name in _OWN}, metric=metric)
 
 
 def _runs(ascending: np.ndarray) -> Iterator[tuple[int, slice]]:
@@ -93,18 +98,11 @@ def _runs(ascending: np.ndarray) -> Iterator[tuple[int, slice]]:
         yield value, slice(start, start + count)
 
 
-def _normalize(vectors: np.ndarray, center: np.ndarray | float = 0.0) -> np.ndarray:
-    """Centres, and scales to unit length, in place."""
-    vectors -= center
-    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
-    return vectors
-
-
 def _centroids(
     vectors: np.ndarray, ranks: np.ndarray, senses: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     sums = (senses[:, None] == ranks).astype(np.float32) @ vectors
-    return _normalize(sums), np.zeros(len(senses))
+    return normalize(sums), np.zeros(len(senses))
 
 
 def _linear(vectors: np.ndarray, ranks: np.ndarray, senses: np.ndarray) -> tuple[np.ndarray, ...]:

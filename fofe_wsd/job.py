@@ -75,7 +75,8 @@ class FofeJob:
         loss, count = (sum(float(output[name]) for output in outputs) for name in ("loss", "count"))
         task = self.task
         sentences = task.train
-        if not self.classifier.center:  # then other words' instances change nothing
+        if not (self.classifier.center or self.classifier.discriminant):
+            # Then other words' instances change nothing.
             asked = {target.lemma for target in targets_of(task.all_dev)}
             sentences = [
                 s._replace(targets=tuple(t for t in s.targets if t.lemma in asked))

@@ -80,3 +80,6 @@ class ClassifierSettings(Settings):
     )
     k: int = setting(8, "Neighbours that vote.", at_least=1)
     center: bool = setting(False, "Subtract the mean context embedding before taking cosines.")
+    discriminant: bool = setting(
+        False, "Take cosines from each word's own mean, along the axes that best part senses."
+    )

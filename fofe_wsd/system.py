@@ -54,7 +54,7 @@ class FofeSystem:
         if not folder.has(CURRENT):
             raise WsdError(f"{folder.path}: has no classifiers; run experiments.fofe_knn on it")
         name = f"{CLASSIFIERS}/{folder.read_json(CURRENT, name=str)['name']}"
-        classifiers = SenseClassifiers(**folder.read_arrays(f"{name}/{_ROWS}"))
+        classifiers = SenseClassifiers.from_arrays(folder.read_arrays(f"{name}/{_ROWS}"))
         return cls(embedder, Inventory(folder.read_arrays(f"{name}/{INVENTORY}")), classifiers)
 
     def save(self, folder: RunFolder, name: str) -> None:
