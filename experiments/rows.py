@@ -54,8 +54,9 @@ ROWS["lstm_scratch"] = Row("fofe_pretrain", 6, ("--flagfile=lstm_scratch",))
 for _model, _sizes in TEXT_SIZES.items():
     for _name, _tokens in _sizes.items():
         ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))
-ROWS["accurate"] = Row("hcan_train", 50, ("--flagfile=accurate_cpu",))
-ROWS["fast"] = Row("fast_train", 57, ("--flagfile=fast_cpu",), teacher="accurate")
+ROWS["accurate"] = Row("hcan_train", 90, ("--flagfile=accurate_cpu",))
+ROWS["accurate_base"] = Row("hcan_train", 50, ("--flagfile=accurate_base",))
+ROWS["fast"] = Row("fast_train", 57, ("--flagfile=fast_cpu",), teacher="accurate_base")
 
 DEPARTURES = {}
 for _model, _study in STUDIES.items():
