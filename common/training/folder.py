@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import glob
 import io
 import json
 import os
@@ -103,7 +104,7 @@ class RunFolder:
             version = manifest["format_version"]
             raise WsdError(f"{self.path}: format version {version} needs a newer fofe-hcan")
         if model and manifest["model"] != model:
-            raise WsdError(f"{self.path}: holds a {manifest['model']} run, not {model}")
+            raise WsdError(f"{self.path}: holds a run of {manifest['model']}, not {model}")
         return manifest
 
     def record(self, model: str, settings: Sequence[Settings], data: Mapping[str, Any]) -> None:
@@ -163,6 +164,8 @@ class RunFolder:
         path = os.path.expanduser(value)
         if "://" in path or not (os.sep in path or ("." in path and os.path.exists(path))):
             return value
+        if not (os.path.isabs(path) or os.path.exists(path) or glob.has_magic(path)):
+            return value  # a name on a model hub
         if not self.is_local:
             return os.path.basename(path)
         relative = os.path.relpath(os.path.realpath(path), os.path.realpath(self.path))
