@@ -3,7 +3,8 @@
 python -m experiments.hcan_train --flagfile=hcan_quick --model_dir=runs/hcan
 
 Without a flagfile the model is the paper's equations as printed; docs/models.md has their faults.
---model=accurate matches glosses over a pretrained transformer; with --help, it lists its own flags.
+--model=accurate matches glosses over a pretrained transformer, and --model=ensemble joins several
+such models. With --help, each lists its own flags.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.resources import load
 from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, runs
+from experiments import cli, ensemble, runs
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
 from hcan.settings import HcanSettings
@@ -24,6 +25,8 @@ SETTINGS = (FolderSettings, TaskSettings, HcanSettings, TrainingSettings, Device
 def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
     if cli.peek(argv, "model") == "accurate":
         return _train_accurate(argv)
+    if cli.peek(argv, "model") == "ensemble":
+        return ensemble.train(argv, _train_accurate)
     arguments = cli.parse(argv, __doc__, *SETTINGS)
     arguments.required("model_dir")
     settings, task_settings = arguments.settings(HcanSettings), arguments.settings(TaskSettings)

@@ -18,7 +18,7 @@ from common.scoring import breakdown
 from common.settings import Settings, setting
 from common.training.machine import hardware
 from experiments import cli, fast_train, fofe_knn, fofe_pretrain, hcan_train, label, runs
-from experiments.rows import DEPARTURES, ROWS, Row
+from experiments.rows import DEPARTURES, ROWS, Row, folder_name, with_parts
 from experiments.tabulation import results
 
 Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, if any, and the record
@@ -70,7 +70,7 @@ def _trained(row: Row, seed: int, home: Path) -> Made:
     command = " ".join([f"python -m experiments.{row.command}", *flags, "--model_dir=D"])
     module = _COMMANDS[row.command]
     if row.teacher:
-        teacher, labels = home.with_name(row.teacher), f"--labels={home}_labels"
+        teacher, labels = home.parent / folder_name(row.teacher), f"--labels={home}_labels"
         hcan_train.train([*ROWS[row.teacher].flags, f"--model_dir={teacher}"])
         label.label([*row.flags, f"--teacher={teacher}", labels])
         labelling = ["python -m experiments.label", *row.flags, "--teacher=T --labels=L"]
@@ -108,7 +108,7 @@ def main(argv: Sequence[str]) -> None:
     folder = Path(settings.results).expanduser()
     rows: dict[str, Row] = {}
     for name in settings.rows:
-        rows |= DEPARTURES if name == "departures" else {name: ROWS[name]}
+        rows |= DEPARTURES if name == "departures" else {n: ROWS[n] for n in with_parts(name)}
     wanted = [(name, seed) for name, row in rows.items() for seed in row.seeds]
     left = [(name, seed) for name, seed in wanted if not results.is_finished(folder, name, seed)]
     minutes = sum(rows[name].minutes for name, _ in left)

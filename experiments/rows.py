@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from experiments.departures import BASE, STUDIES, result_name
+from hcan.accurate.settings import member_path
 from hcan.settings import ABLATIONS
 
 _HCAN, _FOFE = "--flagfile=hcan_cpu", "--flagfile=fofe_cpu"
@@ -15,7 +16,7 @@ class Row(NamedTuple):
     flags: tuple[str, ...] = ()
     seeds: tuple[int, ...] = (0,)
     knn_flags: tuple[str, ...] = ()
-    shares: str = ""  # the row whose run folder it uses
+    shares: str = ""  # its run folder, if that is another row's, or lies within one
     teacher: str = ""  # the row whose model labels its text
     unconverged: bool = False  # cut short of its paper's stopping rule
 
@@ -43,7 +44,7 @@ ROWS = {
         f"hcan_{name}": Row("hcan_train", 5, (_HCAN, f"--ablation={name}"))
         for name in ABLATIONS[1:]
     },
-    "fofe_knn": Row("fofe_pretrain", 9, (_FOFE,), _SEEDS),
+    "fofe_knn": Row("fofe_pretrain", 13, (_FOFE,), _SEEDS),
     "fofe_centroid": Row(
         "fofe_pretrain", 0.5, (_FOFE,), knn_flags=("--classifier=centroid",), shares="fofe_knn"
     ),
@@ -54,9 +55,23 @@ ROWS["lstm_scratch"] = Row("fofe_pretrain", 6, ("--flagfile=lstm_scratch",))
 for _model, _sizes in TEXT_SIZES.items():
     for _name, _tokens in _sizes.items():
         ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))
-ROWS["accurate"] = Row("hcan_train", 90, ("--flagfile=accurate_cpu",))
-ROWS["accurate_base"] = Row("hcan_train", 50, ("--flagfile=accurate_base",))
+for _name, _time in (("accurate_base", 50), ("accurate_large", 76)):
+    _home = f"accurate/{member_path(_name)}"
+    ROWS[_name] = Row("hcan_train", _time, (f"--flagfile={_name}",), shares=_home)
+ROWS["accurate"] = Row("hcan_train", 5, ("--flagfile=accurate_cpu",))
 ROWS["fast"] = Row("fast_train", 57, ("--flagfile=fast_cpu",), teacher="accurate_base")
+
+
+def folder_name(name: str) -> str:
+    """Where a row's seed 0 trains, among the run folders."""
+    return ROWS[name].shares or name
+
+
+def with_parts(name: str) -> list[str]:
+    """A row, after its members and its teacher."""
+    members = [part for part, row in ROWS.items() if row.shares.startswith(f"{name}/")]
+    return [part for part in (*members, ROWS[name].teacher, name) if part]
+
 
 DEPARTURES = {}
 for _model, _study in STUDIES.items():

@@ -8,7 +8,7 @@ from common.startup import load_tensorflow
 if TYPE_CHECKING:
     from common.tagging.tagger import Ranker, Tagger
 
-MODELS = ("hcan", "accurate")  # the kinds of run folder that it loads
+MODELS = ("hcan", "accurate", "ensemble")  # the kinds of run folder that it loads
 
 
 def load(folder: str | os.PathLike[str]) -> "Tagger":
@@ -21,8 +21,11 @@ def load(folder: str | os.PathLike[str]) -> "Tagger":
 def load_system(folder: str | os.PathLike[str], precision: str = "auto") -> "Ranker":
     load_tensorflow()
     from common.training.folder import RunFolder
-    from hcan.accurate.system import MODEL, AccurateSystem
+    from hcan.accurate import ensemble, system
     from hcan.system import HcanSystem
 
     run = RunFolder(folder, writable=False)
-    return (AccurateSystem if run.manifest()["model"] == MODEL else HcanSystem).load(run, precision)
+    model = run.manifest()["model"]
+    if model == ensemble.MODEL:
+        return ensemble.Ensemble.load(run, precision)
+    return (system.AccurateSystem if model == system.MODEL else HcanSystem).load(run, precision)

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from common.corpora.records import targets_of
+from common.corpora.records import Sentence, targets_of
 from common.corpora.task import TaskSettings, load_task
 from common.resources import load
 from experiments.benchmarks.comparisons import Line
 from experiments.benchmarks.contender import measure
 from experiments.benchmarks.tagging import pywsd, synset_of
 from experiments.benchmarks.workloads import Workload
+from experiments.rows import folder_name
+from hcan.accurate.settings import member_path
 
-_TRAINED = ("bilstm", "can_w", "can_s", "hcan", "fofe_knn", "accurate")
+_TRAINED = ("bilstm", "can_w", "can_s", "hcan", "fofe_knn", "accurate_base", "accurate")
 _SECONDS = 2.0
 
 
@@ -23,6 +25,23 @@ def _rate(work: Callable[[], object], count: int) -> float:
         work()
         passes += 1
     return round(passes * count / (time.perf_counter() - start), 1)
+
+
+def _home(workload: Workload, name: str) -> Path:
+    return Path(workload.runs, folder_name(name))
+
+
+def _encoder_rate(home: Path, system: Any, sentences: list[Sentence]) -> float:
+    """Of the layers that an accurate model uses, with no tokeniser and no head."""
+    from common.training.folder import RunFolder
+    from hcan.accurate.frozen import Frozen
+    from hcan.accurate.system import ENCODER
+
+    encoder, s = RunFolder(home).read_arrays(ENCODER), system.settings
+    bare = Frozen(encoder, s.layers, s.layers, s.row_length, system.model.dtype_policy.name)
+    rows = system.rows(sentences)
+    next(bare.batches(rows))
+    return _rate(lambda: sum(1 for _ in bare.batches(rows)), len(targets_of(sentences)))
 
 
 def one(workload: Workload, name: str) -> dict[str, Any]:
@@ -35,21 +54,17 @@ def one(workload: Workload, name: str) -> dict[str, Any]:
         vectors = load.vectors("prepared", 300).value
         system = BASELINES[name](load_task(TaskSettings(held_out=0)), lambda: vectors)
     else:
-        system = load_system(None if name == "fast" else str(Path(workload.runs, name)))
+        system = load_system(None if name == "fast" else str(_home(workload, name)))
     sentences = load.corpus("ALL").value
     count, warm_up = len(targets_of(sentences)), sentences[: len(sentences) // 10]
     system.predict(warm_up)
     rates = {"targets/s": _rate(lambda: system.predict(sentences), count)}
     if name == "accurate":
-        from common.training.folder import RunFolder
-        from hcan.accurate.frozen import Frozen
-        from hcan.accurate.system import ENCODER
-
-        encoder, s = RunFolder(Path(workload.runs, name)).read_arrays(ENCODER), system.settings
-        bare = Frozen(encoder, s.layers, s.layers, s.row_length, system.model.dtype_policy.name)
-        rows = system.rows(sentences)
-        next(bare.batches(rows))
-        rates["bare encoder"] = _rate(lambda: sum(1 for _ in bare.batches(rows)), count)
+        each = [
+            _encoder_rate(_home(workload, name) / member_path(part), member, sentences)
+            for part, member in system.members.items()
+        ]
+        rates["bare encoder"] = round(1 / sum(1 / rate for rate in each), 1)
     return rates
 
 
@@ -78,10 +93,10 @@ def _peers(workload: Workload) -> Iterator[Line]:
 
 
 def systems(workload: Workload) -> Iterator[Line]:
-    """Of the trained models, those that have a run folder in `workload.runs`."""
+    """Of the trained models, those that have a finished run in `workload.runs`."""
     from experiments.baselines.makers import BASELINES
 
-    trained = [name for name in _TRAINED if Path(workload.runs, name).is_dir()]
+    trained = [name for name in _TRAINED if (_home(workload, name) / "result.json").exists()]
     rates = {}
     for name in (*BASELINES, *trained, "fast"):
         rates[name] = measure("systems.one", workload, name)

@@ -29,7 +29,9 @@ _PAIRS = (
     ("fofe_knn", "fofe_centroid"),
     ("fofe_scratch", "lstm_scratch"),
     ("fast", "hcan"),
-    ("accurate", "fast"),
+    ("accurate_base", "fast"),
+    ("accurate_large", "accurate_base"),
+    ("accurate", "accurate_base"),
 )
 
 

@@ -1,4 +1,4 @@
-"""The settings of the model over a pretrained transformer."""
+"""The settings of the model over a pretrained transformer, and of an ensemble of such models."""
 
 import dataclasses
 
@@ -48,3 +48,16 @@ class AccurateSettings(Settings):
     @property
     def frozen_layers(self) -> int:
         return self.layers - self.tuned_layers
+
+
+@dataclasses.dataclass(frozen=True)
+class EnsembleSettings(Settings):
+    model: str = setting("ensemble", "Selects these flags.", choices=("ensemble",))
+    members: tuple[str, ...] = setting(
+        ("accurate_base", "accurate_large"), "A flagfile with --model=accurate for each member."
+    )
+
+
+def member_path(name: str) -> str:
+    """A member's run folder, within the ensemble's."""
+    return f"members/{name}"

@@ -11,10 +11,12 @@ from common.corpora.keys import read_keys
 from common.corpora.records import Sentence, Target
 from common.errors import WsdError
 from common.resources import load
+from common.training.folder import RunFolder
 from experiments import hcan_train, predict
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.rows import Packer
+from hcan.accurate.settings import AccurateSettings
 from hcan.accurate.transformer import Block, attention_bias
 
 hub = pytest.importorskip("keras_hub")
@@ -113,3 +115,41 @@ def test_a_bad_encoder_is_one_line(train, encoders, tmp_path):
         train(tmp_path / "run", f"--encoder={tmp_path}")
     with pytest.raises(WsdError, match="no such folder"):
         train(tmp_path / "run", f"--encoder={tmp_path}/absent")
+
+
+@pytest.fixture
+def members(encoders, tmp_path):
+    for kind, folder in encoders.items():
+        flags = [f"--encoder={folder}", f"--gloss_encoder={folder}", "--held_out=0.4"]
+        (tmp_path / f"{kind}.cfg").write_text("\n".join(["--flagfile=accurate_sample", *flags]))
+    return f"--members={tmp_path}/bert.cfg,{tmp_path}/roberta.cfg"
+
+
+def test_an_ensemble_calibrates_its_members_mean_and_stands_alone(members, tmp_path, data_dir):
+    flags = ["--model=ensemble", members, "--train=sample", "--max_steps=3", "--precision=float32"]
+    result = hcan_train.train([*flags, f"--model_dir={tmp_path / 'run'}"])[0]
+    run = shutil.move(tmp_path / "run", tmp_path / "moved")
+    system, test = predict.load_system(str(run), "float32"), load.corpus("sample_test").value
+    assert system.predict(test) == read_keys(run / "answers.key.gz")
+    assert system.calibration.tolist() != [1, 0, 0]
+    first, second = (member.scores(test)[1] for member in system.members.values())
+    assert not np.allclose(first, second)
+    np.testing.assert_allclose(system.scores(test)[1], (first + second) / 2, atol=1e-5)
+    stored = [RunFolder(path).manifest() for path in (run, run / "members" / "bert")]
+    assert stored[0]["settings"]["held_out"] == stored[1]["settings"]["held_out"] != 0.4
+
+    flags.append(f"--model_dir={run}")
+    assert hcan_train.train(flags)[0] == result
+    for change, cause in {
+        "--seed=1": "--seed was 0",
+        f"--members={tmp_path}/bert.cfg": "--members was",
+        "--members=accurate_base,accurate_base": "the same name",
+        "--members=hcan_sample": "lacks --model=accurate",
+    }.items():
+        with pytest.raises(WsdError, match=cause):
+            hcan_train.train([*flags, change])
+
+
+def test_a_name_on_a_hub_is_stored_as_it_was_given(tmp_path):
+    stored = RunFolder(tmp_path / "run").stored_values([AccurateSettings(encoder=str(tmp_path))])
+    assert (stored["encoder"], stored["gloss_encoder"]) == ("..", AccurateSettings.gloss_encoder)

@@ -1,0 +1,43 @@
+"""Several trained models over transformers, which answer as one."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from common.corpora.records import Sentence
+from common.glosses.system import GlossSystem
+from common.lexicon.vocabulary import Instances, Vocabulary
+from common.training.folder import WEIGHTS, RunFolder
+from hcan.accurate.settings import EnsembleSettings, member_path
+from hcan.accurate.system import AccurateSystem
+
+MODEL = "ensemble"
+
+
+class Ensemble(GlossSystem):
+    """A sense's score is the mean of the members'. They share one inventory."""
+
+    def __init__(self, folder: RunFolder, names: Sequence[str], precision: str = "auto") -> None:
+        self.members = {
+            name: AccurateSystem.load(RunFolder(folder.file(member_path(name)), False), precision)
+            for name in names
+        }
+        super().__init__(self.members[names[0]].inventory, Vocabulary(()))
+
+    @classmethod
+    def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
+        names = EnsembleSettings.from_values(folder.manifest(MODEL)["settings"]).members
+        calibration = folder.read_arrays(WEIGHTS)["calibration"]
+        system = cls(folder, names, precision)
+        system.calibration = calibration
+        return system
+
+    def save(self, folder: RunFolder) -> None:
+        folder.write_arrays(WEIGHTS, {"calibration": self.calibration})
+
+    def ambiguous_scores(
+        self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
+    ) -> np.ndarray:
+        asked = sentences, instances, chosen, width
+        return np.mean([m.ambiguous_scores(*asked) for m in self.members.values()], axis=0)
