@@ -71,7 +71,7 @@ def _train_accurate(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
         [task_settings, settings],
         task.provenance | data,
         lambda cluster: AccurateJob(settings, task, encoders, overlap, seed, cluster),
-        lambda job, folder: runs.tested(job.system, task, folder, ANSWERS),
+        lambda job, folder: runs.tested(job.system.restored(), task, folder, ANSWERS),
     )
     return result, task
 

@@ -46,9 +46,12 @@ class AccurateSystem(GlossSystem):
         frozen = Frozen(
             encoder, settings.frozen_layers, settings.tapped_layer, settings.row_length, policy
         )
-        system = cls(settings, Inventory(folder.read_arrays(INVENTORY)), frozen, model)
-        system.calibration = model.head.calibration.numpy()
-        return system
+        return cls(settings, Inventory(folder.read_arrays(INVENTORY)), frozen, model).restored()
+
+    def restored(self) -> Self:
+        """Takes the calibration that was stored with the model's present weights."""
+        self.calibration = self.model.head.calibration.numpy()
+        return self
 
     def rows(self, sentences: Sequence[Sentence]) -> Rows:
         """Its spans are the targets whose words have several senses."""

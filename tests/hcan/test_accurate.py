@@ -108,6 +108,13 @@ def test_a_run_learns_stands_alone_and_shares_its_frozen_states(
     train(tmp_path / "again", "--hidden_size=7", "--max_steps=0")
 
 
+def test_a_run_that_resumes_after_its_last_step_is_scored_with_its_calibration(train, tmp_path):
+    unbroken = train(tmp_path / "run", "--max_steps=3")
+    (tmp_path / "run/result.json").unlink()
+    resumed = train(tmp_path / "run", "--max_steps=3")
+    assert resumed["calibration_error"] == unbroken["calibration_error"]
+
+
 def test_a_bad_encoder_is_one_line(train, encoders, tmp_path):
     with pytest.raises(WsdError, match="has 2 layers, not 5"):
         train(tmp_path / "run", "--layers=5")
