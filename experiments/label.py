@@ -1,6 +1,6 @@
 """Labels text with a trained accurate model, for the fast one. The same command resumes.
 
-python -m experiments.label --flagfile=fast_cpu --teacher=runs/accurate --labels=runs/labels
+python -m experiments.label --flagfile=fast_cpu --teacher=runs/base --labels=runs/labels
 
 Raising --shards adds to a folder. Text that repeats development or test data is left out.
 """
@@ -29,7 +29,7 @@ _PASSAGES = "passages.json"
 
 @dataclasses.dataclass(frozen=True)
 class TeacherSettings(Settings):
-    teacher: str = setting("", "The run folder of an accurate model.")
+    teacher: str = setting("", "The run folder of an accurate model; of an ensemble, a member's.")
     text: tuple[str, ...] = setting(
         ("definitions", "examples"),
         "Unlabelled text: files, folders, globs, nltk:NAME, tfds:NAME, train, verbs_only (the "

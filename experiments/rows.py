@@ -44,9 +44,13 @@ ROWS = {
         f"hcan_{name}": Row("hcan_train", 5, (_HCAN, f"--ablation={name}"))
         for name in ABLATIONS[1:]
     },
-    "fofe_knn": Row("fofe_pretrain", 13, (_FOFE,), _SEEDS),
+    "fofe_knn": Row("fofe_pretrain", 10, (_FOFE,), _SEEDS),
     "fofe_centroid": Row(
-        "fofe_pretrain", 0.5, (_FOFE,), knn_flags=("--classifier=centroid",), shares="fofe_knn"
+        "fofe_pretrain",
+        0.5,
+        (_FOFE,),
+        knn_flags=("--classifier=centroid", "--nodiscriminant"),
+        shares="fofe_knn",
     ),
     "fofe_untrained": Row("fofe_pretrain", 1, (_FOFE, "--max_steps=0")),
 }
@@ -55,10 +59,10 @@ ROWS["lstm_scratch"] = Row("fofe_pretrain", 6, ("--flagfile=lstm_scratch",))
 for _model, _sizes in TEXT_SIZES.items():
     for _name, _tokens in _sizes.items():
         ROWS[_name] = Row("fofe_pretrain", 2, (*ROWS[_model].flags, f"--max_tokens={_tokens}"))
-for _name, _time in (("accurate_base", 50), ("accurate_large", 76)):
+for _name, _time in (("accurate_base", 50), ("accurate_large", 73)):
     _home = f"accurate/{member_path(_name)}"
     ROWS[_name] = Row("hcan_train", _time, (f"--flagfile={_name}",), shares=_home)
-ROWS["accurate"] = Row("hcan_train", 5, ("--flagfile=accurate_cpu",))
+ROWS["accurate"] = Row("hcan_train", 4, ("--flagfile=accurate_cpu",))
 ROWS["fast"] = Row("fast_train", 57, ("--flagfile=fast_cpu",), teacher="accurate_base")
 
 

@@ -13,7 +13,7 @@ from experiments.tabulation.speeds import points
 from experiments.tabulation.statistics import interval
 
 _PAPER_WORDS = 8e8
-_LABELLED_LEFT = ("hcan", "mfs", "can_w", "ims_emb")
+_LABELLED_LEFT = ("hcan", "mfs", "ims_emb")
 _CURVES = {
     "fofe_knn": "FOFE, pretrained vectors",
     "fofe_scratch": "FOFE, from scratch",
