@@ -40,8 +40,8 @@ class SenseClassifiers:
     ) -> Self:
         metric = Metric.fit(embeddings, words, ranks, settings)
         order = np.argsort(words, kind="stable")
-        vectors = metric.unit_vectors(embeddings, words)[order]
         words, ranks = words[order], ranks[order]
+        vectors = metric.unit_vectors(embeddings[order], words)
         if settings.classifier == "knn" or not len(words):
             biases = np.zeros(len(words), np.float32)
             return cls(words, ranks, vectors, biases, np.array(settings.k), metric)
@@ -64,7 +64,7 @@ class SenseClassifiers:
     def votes(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
         """[queries, ranks]"""
         order = np.argsort(words, kind="stable")
-        queries = self.metric.unit_vectors(embeddings, words)[order]
+        queries = self.metric.unit_vectors(embeddings[order], words[order])
         votes = np.zeros((len(words), self.ranks.max(initial=0) + 1), np.float32)
         for word, own in _runs(words[order]):
             rows = slice(*self.words.searchsorted([word, word + 1]))

@@ -43,14 +43,14 @@ class Metric:
         return cls(center, distinct, means, _discriminants(embeddings - means[places], senses))
 
     def unit_vectors(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
-        """Their products are the similarities."""
-        vectors = embeddings - self.center
+        """Their products are the similarities. `embeddings`, which may be huge, are overwritten."""
+        embeddings -= self.center
         if self.axes.size:
             known = np.isin(words, self.centred_words)
-            means = self.word_means[self.centred_words.searchsorted(words[known])]
-            vectors[known] = embeddings[known] - means
-            vectors = vectors @ self.axes
-        return normalize(vectors)
+            origins = self.word_means - self.center
+            embeddings[known] -= origins[self.centred_words.searchsorted(words[known])]
+            embeddings = embeddings @ self.axes
+        return normalize(embeddings)
 
 
 def normalize(vectors: np.ndarray) -> np.ndarray:

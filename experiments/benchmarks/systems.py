@@ -60,10 +60,9 @@ def one(workload: Workload, name: str) -> dict[str, Any]:
     system.predict(warm_up)
     rates = {"targets/s": _rate(lambda: system.predict(sentences), count)}
     if name == "accurate":
-        each = [
-            _encoder_rate(_home(workload, name) / member_path(part), member, sentences)
-            for part, member in system.members.items()
-        ]
+        home, members = _home(workload, name), getattr(system, "members", {})
+        parts = {home / member_path(part): own for part, own in members.items()} or {home: system}
+        each = [_encoder_rate(*part, sentences) for part in parts.items()]
         rates["bare encoder"] = round(1 / sum(1 / rate for rate in each), 1)
     return rates
 

@@ -58,13 +58,8 @@ def speed(board: Scoreboard) -> Figure:
         edge: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
         axes.text(1.01, f1, f"{name} {f1} (quoted)", color="gray", fontsize=7, **edge)
     for name, rate, f1 in points(board):
-        color = (
-            "C3"
-            if name.startswith(("accurate", "fast"))
-            else "C0"
-            if name in board.results
-            else "C7"
-        )
+        beyond = name.startswith(("accurate", "fast"))
+        color = "C3" if beyond else "C0" if name in board.results else "C7"
         axes.plot(rate, f1, "o", color=color, ms=5)
         side: Any = "right" if name in _LABELLED_LEFT else "left"
         offset = -5 if side == "right" else 5, -3
