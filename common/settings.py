@@ -4,11 +4,9 @@ import dataclasses
 import math
 import operator
 from collections.abc import Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from common.errors import WsdError
-
-T = TypeVar("T")
 
 _BOUNDS = {
     "at_least": operator.ge,
@@ -18,7 +16,7 @@ _BOUNDS = {
 }
 
 
-def setting(default: T, help: str, **rules: Any) -> T:
+def setting[T](default: T, help: str, **rules: Any) -> T:
     """Declares a field.
 
     `rules` are `choices`; the bounds `at_least`, `above`, `at_most` and `below`, which hold for

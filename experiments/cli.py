@@ -9,7 +9,7 @@ import textwrap
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from absl import flags
 
@@ -17,7 +17,6 @@ from common.errors import WsdError, reading
 from common.settings import Settings
 
 CONFIGS = Path(__file__).with_name("configs")
-S = TypeVar("S", bound=Settings)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Arguments:
     given: dict[str, Any]  # the flags that were set, by name
     positional: list[str]
 
-    def settings(self, kind: type[S], defaults: Mapping[str, Any] | None = None) -> S:
+    def settings[S: Settings](self, kind: type[S], defaults: Mapping[str, Any] | None = None) -> S:
         return kind.from_values({**(defaults or {}), **self.given})
 
     def required(self, name: str) -> str:

@@ -15,7 +15,7 @@ from common.glosses.labels import Labels, LabelSettings
 from common.resources import load
 from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, runs
+from experiments import cli, outcome, runs
 from experiments.label import TeacherSettings
 from fofe_wsd.fast.settings import FastSettings
 
@@ -59,7 +59,7 @@ def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
 
 
 def main(argv: Sequence[str]) -> None:
-    runs.print_result(*train(argv))
+    outcome.print_result(*train(argv))
 
 
 if __name__ == "__main__":

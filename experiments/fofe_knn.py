@@ -17,7 +17,7 @@ from common.files import fingerprint
 from common.lexicon.vocabulary import encode
 from common.startup import load_tensorflow
 from common.training.settings import FolderSettings, PrecisionSettings
-from experiments import cli, fofe_pretrain, runs
+from experiments import cli, fofe_pretrain, outcome, runs
 from fofe_wsd.settings import ClassifierSettings
 
 SETTINGS = (FolderSettings, TaskSettings, ClassifierSettings, PrecisionSettings)
@@ -67,7 +67,7 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
 
 
 def main(argv: Sequence[str]) -> None:
-    runs.print_result(*build(argv))
+    outcome.print_result(*build(argv))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.resources import load
 from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, runs
+from experiments import cli, outcome, runs
 from fofe_wsd.settings import ClassifierSettings, FofeSettings
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ SETTINGS = (FolderSettings, *MODEL_SETTINGS, TrainingSettings, DeviceSettings)
 
 def prepared(
     arguments: cli.Arguments,
-) -> tuple[Task, dict[str, Any], Callable[["Cluster"], "FofeJob"]]:
+) -> tuple[Task, dict[str, Any], Callable[[Cluster], FofeJob]]:
     """Checks the inputs. Returns the task, the data's provenance, and what makes the job."""
     settings, task_settings = arguments.settings(FofeSettings), arguments.settings(TaskSettings)
     task = load_task(task_settings)
@@ -47,7 +47,7 @@ def prepared(
         "fingerprint": stream_fingerprint(sources, overlap, settings.max_tokens),
     }
 
-    def make_job(cluster: "Cluster") -> FofeJob:
+    def make_job(cluster: Cluster) -> FofeJob:
         stream = token_stream(sources, overlap, settings.max_tokens)
         classifier = arguments.settings(ClassifierSettings)
         seed = arguments.settings(TrainingSettings).seed
@@ -74,7 +74,7 @@ def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
 
 
 def main(argv: Sequence[str]) -> None:
-    runs.print_result(*train(argv))
+    outcome.print_result(*train(argv))
 
 
 if __name__ == "__main__":

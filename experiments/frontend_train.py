@@ -16,7 +16,7 @@ from common.startup import load_tensorflow
 from common.tagging.frontend import SHIPPED
 from common.tagging.settings import FrontEndSettings
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, runs
+from experiments import cli, outcome, runs
 
 SETTINGS = (FolderSettings, TaskSettings, FrontEndSettings, TrainingSettings, DeviceSettings)
 
@@ -52,7 +52,7 @@ def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
 
 
 def main(argv: Sequence[str]) -> None:
-    runs.print_result(*train(argv))
+    outcome.print_result(*train(argv))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.resources import load
 from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, ensemble, runs
+from experiments import cli, ensemble, outcome, runs
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
 from hcan.settings import HcanSettings
@@ -77,7 +77,7 @@ def _train_accurate(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
 
 
 def main(argv: Sequence[str]) -> None:
-    runs.print_result(*train(argv))
+    outcome.print_result(*train(argv))
 
 
 if __name__ == "__main__":

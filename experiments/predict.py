@@ -36,7 +36,7 @@ class PredictSettings(Settings):
     output: str = setting("", "The key file to write; a name ending in .gz is compressed.")
 
 
-def load_system(path: str | None = None, precision: str = "auto") -> "Ranker":
+def load_system(path: str | None = None, precision: str = "auto") -> Ranker:
     """Loads whichever model the run folder holds, or without one, the shipped model."""
     if path is None:
         return fofe_wsd.load_system()

@@ -13,7 +13,7 @@ from common.resources import store
 from common.resources.prepare import PrepareSettings
 from common.scoring import breakdown
 from common.settings import Settings, setting
-from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, prepare_data, runs
+from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepare_data
 from experiments.baselines.frequency import FrequentSense
 from experiments.report import aligned
 from experiments.tabulation import quoted
@@ -75,7 +75,7 @@ def main(argv: Sequence[str]) -> None:
             f"The papers, on the evaluation sets (quoted): FOFE {quoted.FOFE[0]} on SE2 and "
             f"{quoted.FOFE[1]} on SE13; HCAN {quoted.HCAN[-1]} on Test4."
         )
-    print(runs.notice(task) or "Test4 is the four test sets. ALL adds SE7, the development set.")
+    print(outcome.notice(task) or "Test4 is the four test sets. ALL adds SE7, the development set.")
 
 
 if __name__ == "__main__":

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from common.corpora.keys import key_bytes
 from common.corpora.records import gold_of
-from common.corpora.task import HELD_OUT, Task
+from common.corpora.task import Task
 from common.resources import load, store
-from common.scoring import Score, breakdown, calibration_error, subsets
+from common.scoring import breakdown, calibration_error, subsets
 from common.settings import Settings
 from common.startup import load_tensorflow
 from common.text.overlap import OverlapFilter
 from common.training.settings import DeviceSettings, TrainingSettings
 from experiments import cli
-from experiments.report import score_table
 
 if TYPE_CHECKING:
     from common.tagging.tagger import Ranker
@@ -26,10 +25,6 @@ if TYPE_CHECKING:
     from common.training.loop import Job
 
 log = logging.getLogger(__name__)
-SAMPLE_NOTICE = (
-    "These scores are from the tiny embedded sample and mean nothing. "
-    "Get the real data with: python -m experiments.prepare_data"
-)
 
 
 def train_in_folder(
@@ -37,8 +32,8 @@ def train_in_folder(
     model: str,
     settings: Sequence[Settings],
     data: Mapping[str, Any],
-    make_job: Callable[["Cluster"], "Job"],
-    conclude: Callable[[Any, "RunFolder"], dict[str, Any]] = lambda job, folder: {},
+    make_job: Callable[[Cluster], Job],
+    conclude: Callable[[Any, RunFolder], dict[str, Any]] = lambda job, folder: {},
 ) -> dict[str, Any] | None:
     """Trains or resumes, and returns the result; on workers other than the chief, None.
 
@@ -82,12 +77,12 @@ def overlap_filter(task: Task) -> OverlapFilter:
     protected = [*task.all_dev, *task.test]
     if store.has_evaluation() and task.test_name != "ALL":
         protected += load.corpus("ALL").value
-    elif not store.has_evaluation() and notice(task) != SAMPLE_NOTICE:
+    elif not store.has_evaluation() and not task.is_sample:
         log.warning("The evaluation sets are missing, so the text is not filtered against them.")
     return OverlapFilter(protected)
 
 
-def tested(system: "Ranker", task: Task, folder: "RunFolder", name: str) -> dict[str, Any]:
+def tested(system: Ranker, task: Task, folder: RunFolder, name: str) -> dict[str, Any]:
     """Answers the test set into the key file `name`, and returns the scores."""
     if not task.test:
         return {}
@@ -103,30 +98,6 @@ def tested(system: "Ranker", task: Task, folder: "RunFolder", name: str) -> dict
     }
 
 
-def notice(task: Task) -> str:
-    """What a reader must know about the task's scores, if anything."""
-    if "sample" in task.provenance["train"]["source"].split():
-        return SAMPLE_NOTICE
-    if task.test_name == HELD_OUT:
-        return (
-            "No evaluation set was used: these scores are on held-out training documents, and "
-            "can't be compared with the papers'."
-        )
-    return ""
-
-
-def print_result(result: Mapping[str, Any] | None, task: Task) -> None:
-    if result is None:
-        return
-    dev = {name: value for name, value in result["dev"].items() if name.startswith("f1_")}
-    print("Development F1:", ", ".join(f"{name[3:]} {value:.1f}" for name, value in dev.items()))
-    if "test" in result:
-        print(f"Test ({task.test_name}):")
-        print(score_table({name: Score(**score) for name, score in result["test"].items()}))
-    if notice(task):
-        print(notice(task))
-
-
 def commit() -> str | None:
     """The checkout's commit, marked if files differ from it; None in an installed copy."""
     root = Path(__file__).parent.parent
@@ -135,5 +106,5 @@ def commit() -> str | None:
     command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None

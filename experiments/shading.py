@@ -28,22 +28,22 @@ span {{ padding: .1em .15em; border-radius: .2em }}
 """
 
 
-def _title(explanation: "Explanation") -> str:
+def _title(explanation: Explanation) -> str:
     target = explanation.target
     return f"{target.lemma} ({target.pos}), {target.id}"
 
 
-def _heading(explanation: "Explanation", sense: "SenseView") -> str:
+def _heading(explanation: Explanation, sense: SenseView) -> str:
     gold = ", gold" if sense.key in explanation.target.senses else ""
     return f"{sense.key}   probability {sense.probability:.2f}{gold}"
 
 
 def _lines(
-    explanation: "Explanation", sense: "SenseView"
+    explanation: Explanation, sense: SenseView
 ) -> Iterator[tuple[str, list[tuple[str, Colour, bool]]]]:
     """Yields a label, and each token with its colour and whether it is the target."""
 
-    def coloured(shaded: "Shaded", marks: list[bool]) -> list[tuple[str, Colour, bool]]:
+    def coloured(shaded: Shaded, marks: list[bool]) -> list[tuple[str, Colour, bool]]:
         top = max((weight for _, weight in shaded), default=1)
         return [
             (token, tuple((255 + (_INK - 255) * weight / top).astype(int).tolist()), mark)
@@ -55,7 +55,7 @@ def _lines(
         yield f"{level}: gloss", coloured(gloss, [False] * len(gloss))
 
 
-def page(explanation: "Explanation") -> str:
+def page(explanation: Explanation) -> str:
     """Standalone HTML, with no scripts and no links."""
     parts = []
     for sense in explanation.senses:
@@ -71,7 +71,7 @@ def page(explanation: "Explanation") -> str:
     return _PAGE.format(title=html.escape(_title(explanation)), body="\n".join(parts))
 
 
-def picture(explanation: "Explanation", width: int = 1100) -> np.ndarray:
+def picture(explanation: Explanation, width: int = 1100) -> np.ndarray:
     """[height, width, 3]. TensorBoard strips styles from text, so it gets this."""
     font, margin, indent, height = ImageFont.load_default(16), 12, 160, 26
     rows: list[list[tuple[float, str, Colour, bool]]] = []

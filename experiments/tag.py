@@ -63,7 +63,7 @@ def _source(argument: str) -> tuple[str, Iterator[str]]:
     return "", _blocks(io.BytesIO(os.fsencode(argument)), "an argument")
 
 
-def _json(words: "list[Word]", source: str | int, senses: dict[str, str]) -> str:
+def _json(words: list[Word], source: str | int, senses: dict[str, str]) -> str:
     """`senses` keeps the fields that depend only on the sense key."""
     for word in words:
         if word.sense_key not in senses:
@@ -77,7 +77,7 @@ def _json(words: "list[Word]", source: str | int, senses: dict[str, str]) -> str
     )
 
 
-def _table(words: "list[Word]") -> str:
+def _table(words: list[Word]) -> str:
     rows = [["word", "synset", "sense key", "p"]]
     rows += [
         [" ".join(w.text.split()), w.synset_name, w.sense_key, f"{w.probability:.2f}"]

@@ -40,7 +40,7 @@ class ViewSettings(Settings):
     lemma: str = setting("", f"FOFE: the word whose first {_MOST_POINTS} instances to show.")
 
 
-def show_attention(folder: "RunFolder", sentences: list[Sentence], id: str, output: str) -> None:
+def show_attention(folder: RunFolder, sentences: list[Sentence], id: str, output: str) -> None:
     import tensorflow as tf
 
     from hcan.explanation import explain
@@ -59,7 +59,7 @@ def show_attention(folder: "RunFolder", sentences: list[Sentence], id: str, outp
     writer.close()
 
 
-def show_embeddings(folder: "RunFolder", sentences: list[Sentence], lemma: str) -> None:
+def show_embeddings(folder: RunFolder, sentences: list[Sentence], lemma: str) -> None:
     from google.protobuf import text_format
     from tensorboard.plugins.projector import ProjectorConfig
 

@@ -15,14 +15,14 @@ __all__ = ["disambiguate", "lesk", "load", "load_system"]
 MODELS = ("fofe", "fast")  # the kinds of run folder that it loads
 
 
-def load(folder: str | os.PathLike[str] | None = None) -> "Tagger":
+def load(folder: str | os.PathLike[str] | None = None) -> Tagger:
     """A tagger for raw text, with the shipped model or the one in a run folder."""
     from common.tagging.tagger import Tagger
 
     return Tagger(load_system(folder))
 
 
-def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "auto") -> "Ranker":
+def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "auto") -> Ranker:
     if folder is None:
         return _shipped()
     load_tensorflow()
@@ -38,7 +38,7 @@ def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "
 
 
 @functools.cache
-def _shipped() -> "Ranker":
+def _shipped() -> Ranker:
     from common.compact import load_compact
     from fofe_wsd.fast.system import SHIPPED, FastSystem
 

@@ -15,7 +15,7 @@ _SKIPPED, _UNKNOWN = "#STOPWORD/PUNCTUATION#", "#NOT_IN_WN#"  # pywsd's marks
 
 
 @functools.cache
-def _tagger() -> "Tagger":
+def _tagger() -> Tagger:
     from fofe_wsd import load
 
     return load()

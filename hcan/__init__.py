@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 MODELS = ("hcan", "accurate", "ensemble")  # the kinds of run folder that it loads
 
 
-def load(folder: str | os.PathLike[str]) -> "Tagger":
+def load(folder: str | os.PathLike[str]) -> Tagger:
     """A tagger for raw text, with the model in a run folder."""
     from common.tagging.tagger import Tagger
 
     return Tagger(load_system(folder))
 
 
-def load_system(folder: str | os.PathLike[str], precision: str = "auto") -> "Ranker":
+def load_system(folder: str | os.PathLike[str], precision: str = "auto") -> Ranker:
     load_tensorflow()
     from common.training.folder import RunFolder
     from hcan.accurate import ensemble, system

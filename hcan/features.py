@@ -1,5 +1,7 @@
 """Turns a step's instances into the arrays that `Hcan` reads."""
 
+import math
+
 import numpy as np
 
 from common.arrays import Arrays
@@ -89,6 +91,6 @@ def packed(padded: Arrays, sides: tuple[str, ...], steps: int, static: bool = Fa
     slots = packing.slots
     for side in sides:
         *shape, length = batch[f"in_{side}"].shape
-        own, slots = np.split(slots, [np.prod(shape)])
+        own, slots = np.split(slots, [math.prod(shape)])
         batch[f"{side}_slots"] = own[:, :length].reshape(*shape, length)
     return batch

@@ -64,6 +64,11 @@ class Task:
     def all_dev(self) -> list[Sentence]:
         return [sentence for part in self.dev.values() for sentence in part]
 
+    @property
+    def is_sample(self) -> bool:
+        """Whether the training data is the embedded sample, on which scores mean nothing."""
+        return self.provenance["train"]["source"] == load.SAMPLE_SOURCE
+
     def dev_scores(self, answers: Answers) -> dict[str, float]:
         """F1 on all the development data together, as "f1", and on each part."""
         parts = {"f1": self.all_dev} | {f"f1_{name}": part for name, part in self.dev.items()}

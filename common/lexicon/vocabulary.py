@@ -106,7 +106,7 @@ def encode(
 
     targets, rows, start = [], [], 0
     names = [sentence.document for sentence in sentences]
-    documents = itertools.accumulate(map(str.__ne__, names, names[1:]), initial=0)
+    documents = itertools.accumulate(map(str.__ne__, names, names[1:], strict=False), initial=0)
     for sentence, document in zip(sentences, documents, strict=False):
         end = start + len(sentence.words)
         for target in sentence.targets:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from common.arrays import load_arrays
 from common.corpora.compiled import load_corpus
@@ -16,18 +16,16 @@ from common.lexicon.vectors import WordVectors, read_vectors
 from common.resources import store
 from common.scoring import SET_NAMES
 
-T = TypeVar("T")
-
 COMPILED = {"wordnet": "inventory.npz", "semcor": "corpus.json", "vectors": "vectors.npz"}
 SENSE_COUNTS = "sense_counts.json"  # beside SemCor
 EVALUATION_SETS = ("ALL", *SET_NAMES)
 LEXICAL_SAMPLES = ("hard", "interest", "line", "serve")
 _SAMPLE_CORPORA = {"sample": "train.xml", "sample_dev": "dev.xml", "sample_test": "test.xml"}
 CORPUS_NAMES = ("semcor", *EVALUATION_SETS, *LEXICAL_SAMPLES, *_SAMPLE_CORPORA)
-_SAMPLE_SOURCE = "the embedded sample"
+SAMPLE_SOURCE = "the embedded sample"
 
 
-class Loaded(NamedTuple, Generic[T]):
+class Loaded[T](NamedTuple):
     value: T
     provenance: dict[str, str]  # "source" and "fingerprint"
 
@@ -43,7 +41,7 @@ def corpus(name: str) -> Loaded[list[Sentence]]:
     elif name in LEXICAL_SAMPLES:
         path, source = store.folder("senseval") / f"{name}.pos", store.record("senseval")["source"]
     elif name in _SAMPLE_CORPORA:
-        path, source = store.SAMPLE / _SAMPLE_CORPORA[name], _SAMPLE_SOURCE
+        path, source = store.SAMPLE / _SAMPLE_CORPORA[name], SAMPLE_SOURCE
     else:
         path = Path(name).expanduser()
         source = f"local {path.resolve().name}"
@@ -69,8 +67,8 @@ def inventory(name: str) -> Loaded[Inventory]:
         lemma, pos = key.partition("%")[0], key_pos(key)
         words.setdefault((lemma, pos), []).append((key, len(synsets)))
         synsets.append(Synset(definition, tuple(examples), (lemma,), pos))
-    provenance = {"source": _SAMPLE_SOURCE, "fingerprint": fingerprint(entries)}
-    return Loaded(Inventory.build(_SAMPLE_SOURCE, words, synsets), provenance)
+    provenance = {"source": SAMPLE_SOURCE, "fingerprint": fingerprint(entries)}
+    return Loaded(Inventory.build(SAMPLE_SOURCE, words, synsets), provenance)
 
 
 def irregular_forms(inventory: Inventory) -> list[tuple[str, str, str]]:
@@ -91,7 +89,7 @@ def vectors(name: str, width: int) -> Loaded[WordVectors]:
     else:
         path = store.SAMPLE / "vectors.txt" if name == "sample" else Path(name).expanduser()
         value = read_vectors(path)
-        source = _SAMPLE_SOURCE if name == "sample" else f"local {path.resolve().name}"
+        source = SAMPLE_SOURCE if name == "sample" else f"local {path.resolve().name}"
         provenance = {"source": source, "fingerprint": files_fingerprint(files_under(path))}
     if value.matrix.shape[1] != width:
         found = value.matrix.shape[1]

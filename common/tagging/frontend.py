@@ -113,7 +113,7 @@ class FrontEnd:
             )
         ]
         located = (x.tolist() for x in (owners[first], starts[first], ends[last]))
-        return sentences, list(map(Span, *located))
+        return sentences, list(map(Span, *located, strict=True))
 
 
 def biased(scores: np.ndarray, batch: Arrays, biases: np.ndarray) -> np.ndarray:

@@ -93,7 +93,7 @@ def _worker_number() -> int:
         cluster, task = config["cluster"], config["task"]
         tasks = [(job, i) for job in ("chief", "worker") for i in range(len(cluster.get(job, ())))]
         return tasks.index((task["type"], task["index"]))
-    except (LookupError, ValueError, TypeError, AttributeError):
+    except LookupError, ValueError, TypeError, AttributeError:
         raise WsdError(
             "$TF_CONFIG: multi_worker needs JSON with a cluster and this process's task in it"
         ) from None

@@ -79,7 +79,7 @@ def _peers(workload: Workload) -> Iterator[Line]:
     golds = [{synset_of(inventory, t.lemma, t.pos, key) for key in t.senses} for _, t in asked]
 
     def line(system: str, answers: list[str], rate: float) -> Line:
-        f1 = 100 * sum(map(set.__contains__, golds, answers)) / len(golds)
+        f1 = 100 * sum(map(set.__contains__, golds, answers, strict=True)) / len(golds)
         return {"name": system, "targets/s": round(rate, 1), "f1": round(f1, 1)}
 
     def with_nltk() -> list[str]:

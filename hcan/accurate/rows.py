@@ -42,7 +42,7 @@ class Rows:
         """Which spans lie in `rows`, and the arrays of just those rows and spans."""
         length = self.pieces.shape[1]
         starts, stops = (self.first.searchsorted(x * length) for x in (rows, rows + 1))
-        spans = np.concatenate([*map(np.arange, starts, stops)])
+        spans = np.concatenate([*map(np.arange, starts, stops, strict=True)])
         shifts = np.repeat(np.arange(len(rows)) - rows, stops - starts) * length
         batch = {name: getattr(self, name)[rows] for name in ("pieces", "positions", "passages")}
         ends = {x: (getattr(self, x)[spans] + shifts).astype(np.int32) for x in ("first", "last")}

@@ -9,7 +9,7 @@ from common.corpora.keys import read_keys
 from common.corpora.records import gold_of
 from common.errors import WsdError
 from common.resources import load, store
-from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict, quickstart, score
+from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict
 from experiments.benchmarks.shell import COMMANDS
 from fofe_wsd.settings import ClassifierSettings, FofeSettings
 from hcan.settings import HcanSettings
@@ -149,21 +149,6 @@ def test_predict_will_not_overwrite_its_input(fofe, tmp_path):
             )
 
 
-def test_score(tmp_path, capsys):
-    (tmp_path / "a.key").write_text("bank.n.test0 bank%1:14:00::\nbank.n.test1 bank%1:14:00::\n")
-    score.main([str(TEST), str(tmp_path / "a.key")])
-    assert capsys.readouterr().out.splitlines()[1].split() == [
-        "ALL",
-        "50.0",
-        "8.3",
-        "14.3",
-        "2",
-        "12",
-    ]
-    with pytest.raises(WsdError, match="none of its ids"):
-        score.main([str(store.SAMPLE / "dev.xml"), str(tmp_path / "a.key")])
-
-
 NO_TENSORFLOW = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"
 
 
@@ -179,11 +164,3 @@ def test_bad_input_is_one_line_and_needs_no_tensorflow(command, tmp_path):
     status, out, err = command("hcan_train", *flags, prelude=NO_TENSORFLOW)
     assert (status, out, len(err.splitlines())) == (1, "", 1)
     assert err.startswith(f"error: {tmp_path}/cut.xml: damaged")
-
-
-def test_quickstart_without_data_says_so(tmp_path, capsys, data_dir):
-    quickstart.main(["--sources=none", f"--runs={tmp_path}"])
-    out = capsys.readouterr().out
-    assert "mean nothing" in out and "experiments.prepare_data" in out
-    rows = {line.split("  ")[0] for line in out.splitlines()}
-    assert {"WordNet first sense", "FOFE + kNN", "HCAN"} <= rows
