@@ -4,12 +4,16 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from common.errors import reading
+
+# A draft lies in a folder of its own, whose lock its process holds for as long as it lives.
+_DRAFT_FOLDER = re.compile(r"\.partial-[0-9a-f]{32}")
 
 
 @contextlib.contextmanager
@@ -19,16 +23,49 @@ def staged(path: Path, replace: bool = True) -> Iterator[Path]:
     Without `replace`, a folder that another process has put there meanwhile is kept.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
-        draft = Path(scratch, path.name)
+    clear_drafts(path.parent)
+    with _held_then_removed(path.parent / f".partial-{uuid.uuid4().hex}", wait=True) as scratch:
+        draft = scratch / path.name
         yield draft
         if replace and draft.is_dir() and path.is_dir():
-            shutil.move(path, Path(scratch, ".replaced"))
+            shutil.move(path, scratch / ".replaced")
         try:
             os.replace(draft, path)
         except OSError:
             if replace or not path.is_dir():
                 raise
+
+
+def clear_drafts(folder: Path) -> None:
+    """Removes what `staged` left in `folder` when its process was killed."""
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
+    for name in filter(_DRAFT_FOLDER.fullmatch, names):
+        # A live process's draft can't be locked, nor can another user's.
+        with contextlib.suppress(OSError), _held_then_removed(folder / name, wait=False):
+            pass
+
+
+@contextlib.contextmanager
+def _held_then_removed(scratch: Path, wait: bool) -> Iterator[Path]:
+    import filelock  # here, as it is slow to import and most callers only read
+
+    # Taking the lock makes the folder.
+    lock = filelock.FileLock(scratch / f"{scratch.name}.lock", blocking=wait)
+    lock.acquire()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+        with contextlib.suppress(OSError):  # Windows keeps the folder until the lock is released
+            scratch.rmdir()
+
+
+def is_read_only(path: str | os.PathLike[str]) -> bool:
+    """Whether `path` exists and may not be changed. Its mode counts for the superuser too."""
+    if not os.path.exists(path):
+        return False
+    return not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222)
 
 
 def fingerprint(value: object) -> str:
@@ -42,10 +79,16 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
 
 
 def files_under(path: Path) -> list[Path]:
-    """`path` itself, or every file below it that isn't hidden, in name order."""
+    """`path` itself, or the files below it in name order, without hidden files and folders."""
     if not path.is_dir():
         return [path]
-    return sorted(p for p in path.rglob("[!.]*") if p.is_file())
+    with reading(path):
+        visible = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    files = []
+    for entry in visible:
+        if entry.is_file() or entry.is_dir(follow_symlinks=False):
+            files += files_under(entry)
+    return files
 
 
 def files_fingerprint(paths: Iterable[Path]) -> str:
