@@ -11,7 +11,7 @@ from fofe_wsd.metric import Metric, normalize
 from fofe_wsd.settings import ClassifierSettings
 
 _QUERIES = 1024  # compared with a word's rows at a time
-_LINEAR_C = 10.0  # unit vectors need a weak penalty
+_LINEAR_PENALTY = 0.1  # unit vectors need a weak penalty
 _OWN = ("words", "ranks", "vectors", "biases", "k")
 
 
@@ -110,7 +110,7 @@ def _linear(vectors: np.ndarray, ranks: np.ndarray, senses: np.ndarray) -> tuple
 
     weights, biases = np.zeros((len(senses), vectors.shape[1])), np.zeros(len(senses))
     if len(senses) > 1:
-        model = LogisticRegression(C=_LINEAR_C, max_iter=500).fit(vectors, ranks)
+        model = LogisticRegression(alpha=_LINEAR_PENALTY, max_iter=500).fit(vectors, ranks)
         # Two classes share one row of weights, which is the second's.
         weights[-len(model.coef_) :], biases[-len(model.coef_) :] = model.coef_, model.intercept_
     return weights, biases
