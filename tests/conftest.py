@@ -1,15 +1,14 @@
-import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import settings
 
 from common.resources import store
 from common.startup import load_tensorflow
+from tests.tiny_encoders import KINDS, write_encoder
 
 load_tensorflow()  # before any test imports it, so that it is set up as in the commands
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -86,49 +85,8 @@ def command(start):
     return command
 
 
-def write_encoder(folder, kind, width=12, inner=20):
-    from safetensors.numpy import save_file
-    from tokenizers import ByteLevelBPETokenizer, processors
-
-    tokenizer = ByteLevelBPETokenizer()
-    tokenizer.train(
-        [str(store.SAMPLE / "train.xml")],
-        400,
-        special_tokens=["<s>", "<pad>", "</s>"],
-        show_progress=False,
-    )
-    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
-    tokenizer.save(str(folder / "tokenizer.json"))
-    layers = {"embeddings.LayerNorm": (width,), "pooler.dense": (width, width)}
-    for prefix in ("encoder.layer.0.", "encoder.layer.1."):
-        for name in ("self.query", "self.key", "self.value", "output.dense"):
-            layers[f"{prefix}attention.{name}"] = (width, width)
-        layers[f"{prefix}attention.output.LayerNorm"] = layers[f"{prefix}output.LayerNorm"] = (
-            width,
-        )
-        layers[f"{prefix}intermediate.dense"] = (inner, width)
-        layers[f"{prefix}output.dense"] = (width, inner)
-    shapes = {f"{name}.weight": shape for name, shape in layers.items()}
-    shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}
-    for name, rows in (("word", 400), ("position", 70), ("token_type", 2)):
-        shapes[f"embeddings.{name}_embeddings.weight"] = (rows, width)
-    rng = np.random.default_rng(0)
-    weights = {
-        f"{kind}.{name}": np.float32(np.float16(rng.normal("Norm.weight" in name, 0.3, shape)))
-        for name, shape in shapes.items()
-    }
-    save_file(weights, folder / "model.safetensors")
-    sizes = {"vocab_size": 400, "hidden_size": width, "intermediate_size": inner}
-    sizes |= {"num_hidden_layers": 2, "num_attention_heads": 3, "max_position_embeddings": 70}
-    config = {"model_type": kind, "architectures": [""], "hidden_dropout_prob": 0, **sizes}
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
-
-
 @pytest.fixture(scope="session")
 def encoders(tmp_path_factory):
     """Tiny random ones in Hugging Face's format."""
-    pytest.importorskip("keras_hub")
-    return {
-        kind: write_encoder(tmp_path_factory.mktemp(kind), kind) for kind in ("bert", "roberta")
-    }
+    pytest.importorskip("tokenizers")
+    return {kind: write_encoder(tmp_path_factory.mktemp(kind), kind) for kind in KINDS}

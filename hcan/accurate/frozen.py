@@ -9,6 +9,7 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from common.arrays import Arrays, load_arrays, save_arrays
+from common.errors import WsdError
 from common.files import fingerprint, staged
 from common.resources import store
 from common.training.step import traced
@@ -30,12 +31,20 @@ class Frozen:
     ) -> None:
         self.packer = Packer(encoder["tokenizer"], length)
         self.layers = FrozenLayers(encoder, layers, tap, dtype=policy)
-        name = fingerprint([cache_key, layers, tap, length, policy])
+        # The key names the encoder's files, and the positions are computed from them.
+        positions = hashlib.sha256(encoder["positions"].tobytes()).hexdigest()
+        name = fingerprint([cache_key, positions, layers, tap, length, policy])
+        self._longest_passage = len(encoder["positions"])
         self.cache = store.data_dir() / "encoded" / name if cache_key else None
         self._function: Any = None
 
     def batches(self, rows: Rows, label: str = "") -> Iterator[tuple[np.ndarray, Arrays]]:
         """Yields span numbers, and their rows' batch with `outputs` in float16."""
+        if rows.positions.max(initial=0) >= self._longest_passage:
+            raise WsdError(
+                f"the encoder reads at most {self._longest_passage} pieces at a time, "
+                f"and a row has {self.packer.length}"
+            )
         step = max(1, _PIECES // self.packer.length)
         for start in tqdm(range(0, len(rows), step), label, disable=None if label else True):
             spans, batch = rows.batch(np.arange(start, min(start + step, len(rows))))

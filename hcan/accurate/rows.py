@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,7 +11,7 @@ import numpy as np
 from common.arrays import Arrays
 from common.corpora.records import Sentence
 from common.lexicon.vocabulary import MAX_PIECES
-from hcan.accurate.pretrained import optional
+from hcan.accurate.pretrained import compiled_tokenizer
 
 _AS_TYPED = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "`": "'"}
 _CLOSING = re.compile(r"[,.;:?!)\]%”]+|''|-RRB-|n['’]t|['’](s|re|ve|ll|d|m)?", re.IGNORECASE)
@@ -52,8 +51,7 @@ class Rows:
 class Packer:
     def __init__(self, tokenizer: np.ndarray, length: int) -> None:
         """`tokenizer` is the bytes of a tokenizer.json."""
-        bare = json.loads(tokenizer.tobytes()) | {"padding": None, "truncation": None}
-        self._tokenizer = optional("tokenizers").Tokenizer.from_str(json.dumps(bare))
+        self._tokenizer = compiled_tokenizer(tokenizer)
         self._start, self._end = self._tokenizer.encode("").ids
         self._word_pieces = functools.lru_cache(1 << 18)(self._cut)
         self.length = length

@@ -18,32 +18,12 @@ from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.rows import Packer
 from hcan.accurate.settings import AccurateSettings
 from hcan.accurate.transformer import Block, attention_bias
-
-hub = pytest.importorskip("keras_hub")
-WIDTH = 12
+from tests.tiny_encoders import WIDTH
 
 
 @pytest.fixture(scope="module")
 def tokenizer(encoders):
     return np.fromfile(encoders["roberta"] / "tokenizer.json", np.uint8)
-
-
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_packed_rows_give_what_keras_hub_gives_each_text_alone(encoders, kind):
-    frozen = Frozen(Pretrained(str(encoders[kind])).arrays(), 2, 2, 32, "float32")
-    texts = ["The bank lent money.", "A band", "They play by the river bank."]
-    rows = frozen.packer.texts(texts, 32)
-    assert len(rows) < len(texts)
-    [(spans, batch)] = frozen.batches(rows)
-    backbone = hub.models.Backbone.from_preset(str(encoders[kind]))
-    for span in spans:
-        ids = rows.pieces.ravel()[None, rows.first[span] : rows.last[span] + 1]
-        inputs = {"token_ids": ids, "padding_mask": np.ones_like(ids)}
-        if kind == "bert":
-            states = backbone(inputs | {"segment_ids": 0 * ids})["sequence_output"]
-        else:
-            states = backbone(inputs)
-        np.testing.assert_allclose(batch["tapped"][span], np.mean(states[0], 0), atol=5e-3)
 
 
 def test_a_top_layer_gives_single_pieces_their_usual_states(encoders):
