@@ -1,5 +1,7 @@
 """Bytes to text, in the encoding that the user names. What doesn't fit is refused by its line."""
 
+import codecs
+import contextlib
 import io
 import re
 from collections.abc import Iterator
@@ -9,8 +11,12 @@ from common.errors import WsdError, reading
 
 _BYTE_ORDER_MARK = "\ufeff"
 _BLOCK_CHARACTERS = 1 << 16
-# What a byte outside the encoding is read as, and the zero bytes of UTF-16 read as UTF-8.
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+# A byte outside the encoding is read as the lone surrogate that lies this far above it.
+_STRAY_BYTES = 0xDC00
+_MARK_STRAY_BYTES = "wsd_mark_stray_bytes"
+# Those surrogates, and the zero bytes of UTF-16 that is read in another encoding.
+_NOT_TEXT = re.compile("[\0\udc00-\udcff]")
+_MISREAD_UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff", "ÿþ", "þÿ")
 
 
 def text_lines(file: IO[bytes], name: object, encoding: str | None = None) -> Iterator[str]:
@@ -18,7 +24,7 @@ def text_lines(file: IO[bytes], name: object, encoding: str | None = None) -> It
 
     `encoding` is the value of the command's --encoding; None is UTF-8, where it has no such flag.
     """
-    with reading(name, UnicodeError), _as_text(file, encoding, newline=None) as lines:
+    with _as_text(file, name, encoding, newline=None) as lines:
         for number, line in enumerate(lines, 1):
             _require_text(line, name, number, encoding)
             yield line.removesuffix("\n").lstrip(_BYTE_ORDER_MARK)
@@ -26,7 +32,7 @@ def text_lines(file: IO[bytes], name: object, encoding: str | None = None) -> It
 
 def text_blocks(file: IO[bytes], name: object, encoding: str | None = None) -> Iterator[str]:
     """Like `text_lines`, but all of the text after a byte order mark, in pieces of bounded size."""
-    with reading(name, UnicodeError), _as_text(file, encoding, newline="") as text:
+    with _as_text(file, name, encoding, newline="") as text:
         line_number = 1
         block = text.read(_BLOCK_CHARACTERS).removeprefix(_BYTE_ORDER_MARK)
         while block:
@@ -36,24 +42,52 @@ def text_blocks(file: IO[bytes], name: object, encoding: str | None = None) -> I
             block = text.read(_BLOCK_CHARACTERS)
 
 
-def _as_text(file: IO[bytes], encoding: str | None, newline: str | None) -> IO[str]:
+def _mark_stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    """Like Python's surrogateescape, which gives up on UTF-16's stray bytes below 128."""
+    assert isinstance(error, UnicodeDecodeError)
+    return chr(_STRAY_BYTES + error.object[error.start]), error.end
+
+
+codecs.register_error(_MARK_STRAY_BYTES, _mark_stray_bytes)
+
+
+@contextlib.contextmanager
+def _as_text(
+    file: IO[bytes], name: object, encoding: str | None, newline: str | None
+) -> Iterator[IO[str]]:
     try:
-        return io.TextIOWrapper(file, encoding or "utf-8", "surrogateescape", newline)
+        text = io.TextIOWrapper(file, encoding or "utf-8", _MARK_STRAY_BYTES, newline)
     except LookupError:
         raise WsdError(f"--encoding={encoding}: not a text encoding") from None
+    with reading(name), text:
+        try:
+            yield text
+        except UnicodeError as error:  # UTF-16 or UTF-32 that doesn't say its byte order
+            cause = getattr(error, "reason", str(error)).replace("BOM", "a byte order mark")
+            raise _not_text(name, 1, encoding, cause.lower(), "utf-16-le") from None
 
 
 def _require_text(text: str, name: object, first_line: int, encoding: str | None) -> None:
+    if first_line == 1 and text.startswith(_MISREAD_UTF16_MARKS):
+        raise _not_text(name, 1, encoding, "it starts with UTF-16's byte order mark", "utf-16")
     fault = _NOT_TEXT.search(text)
     if not fault:
         return
     line_number = first_line + text.count("\n", 0, fault.start())
     if "\0" in text:
-        cause, likely_encoding = "it has zero bytes, as UTF-16 and binary files do", "utf-16"
-    else:
-        cause, likely_encoding = f"it has the byte {ord(fault[0]) & 0xFF:#x}", "cp1252"
+        cause = "it has zero bytes, as UTF-16 and binary files do"
+        raise _not_text(name, line_number, encoding, cause, "utf-16-le")
+    cause = f"it has the byte {ord(fault[0]) - _STRAY_BYTES:#x}"
+    raise _not_text(name, line_number, encoding, cause, "cp1252")
+
+
+def _not_text(
+    name: object, line_number: int, encoding: str | None, cause: str, likely_encoding: str
+) -> WsdError:
     remedy = "save it as UTF-8"
     if encoding:
-        remedy += f", or name its encoding, such as --encoding={likely_encoding}"
+        remedy += ", or name its encoding"
+        if codecs.lookup(encoding).name != likely_encoding:
+            remedy += f", such as --encoding={likely_encoding}"
     expected = (encoding or "utf-8").upper()
-    raise WsdError(f"{name}, line {line_number}: not {expected} text ({cause}); {remedy}")
+    return WsdError(f"{name}, line {line_number}: not {expected} text ({cause}); {remedy}")

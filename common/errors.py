@@ -14,8 +14,9 @@ def reading(path: object, *damage: type[Exception]) -> Iterator[None]:
     faults: tuple[type[Exception], ...] = (EOFError, *damage)
     try:
         yield
-    except UnicodeDecodeError:
-        raise WsdError(f"{path}: not UTF-8 text") from None
+    except UnicodeDecodeError as error:
+        cause = f"it has the byte {error.object[error.start]:#x}"
+        raise WsdError(f"{path}: not UTF-8 text ({cause}); save it as UTF-8") from None
     except OSError as error:
         raise WsdError(f"{path}: {error.strerror or error}") from None
     except faults as error:
