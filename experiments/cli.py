@@ -1,7 +1,6 @@
 """What every command shares: flags from settings classes, flagfiles, and one-line errors."""
 
 import dataclasses
-import logging
 import os
 import re
 import sys
@@ -13,10 +12,15 @@ from typing import Any, NoReturn
 
 from absl import flags
 
+from common.decoding import text_lines
 from common.errors import WsdError, reading
+from common.escapes import printable
 from common.settings import Settings
+from experiments import console
 
 CONFIGS = Path(__file__).with_name("configs")
+_COMMENT = re.compile(r"(^|\s)(#|//).*")
+_FLAG_NAME = re.compile(r"^(--?\w+)(\s*=\s*|\s+)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,13 +114,17 @@ def _expanded(argv: Sequence[str], parents: tuple[Path, ...]) -> Iterator[tuple[
         path = _find_flagfile(name if equals else next(words, ""), parents)
         if path in parents:
             raise WsdError(f"{path}: the flagfile includes itself")
-        with reading(path):
-            lines = path.read_text(encoding="utf-8-sig").splitlines()
-        lines = [re.sub(r"(^|\s)(#|//).*", "", line).strip() for line in lines]
-        lines = [re.sub(r"^(--?\w+)(\s*=\s*|\s+)", r"\1=", line) for line in lines if line]
-        if not lines:
-            raise WsdError(f"{path}: holds no flags")
-        yield from _expanded(lines, (*parents, path))
+        yield from _expanded(_flags_in(path), (*parents, path))
+
+
+def _flags_in(flagfile: Path) -> list[str]:
+    """Each flag as --name=value, though a line may have spaces around the sign or in its place."""
+    with reading(flagfile), flagfile.open("rb") as file:
+        lines = [_COMMENT.sub("", line).strip() for line in text_lines(file, flagfile)]
+    found = [_FLAG_NAME.sub(r"\1=", line) for line in lines if line]
+    if not found:
+        raise WsdError(f"{flagfile}: holds no flags")
+    return found
 
 
 def _find_flagfile(name: str, parents: tuple[Path, ...]) -> Path:
@@ -149,12 +157,7 @@ def _help(doc: str, kinds: Sequence[type[Settings]]) -> str:
 
 def run(main: Callable[[Sequence[str]], None]) -> NoReturn:
     """Runs a command. What the user can fix ends in one line and a non-zero exit."""
-    handler = logging.StreamHandler()
-    for package in ("common", "fofe_wsd", "hcan", "experiments"):
-        logger = logging.getLogger(package)
-        logger.addHandler(handler)
-        logger.setLevel(logging.INFO)
-        logger.propagate = False
+    console.set_up()
     try:
         main(sys.argv[1:])
         sys.stdout.flush()
@@ -164,6 +167,7 @@ def run(main: Callable[[Sequence[str]], None]) -> NoReturn:
     except KeyboardInterrupt:
         sys.exit(130)
     except (WsdError, OSError) as error:
-        print("error:", " ".join(str(error).split()), file=sys.stderr)
+        one_line = " ".join(str(error).split())
+        print("error:", printable(one_line), file=sys.stderr)
         sys.exit(getattr(error, "exit_status", 1))
     sys.exit(0)
