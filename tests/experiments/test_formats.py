@@ -1,22 +1,86 @@
-"""Run folders that released versions wrote. Never regenerate them."""
+"""Run folders that released versions wrote. The README beside them says how."""
 
+import json
+import logging
 import shutil
 from pathlib import Path
 
 import pytest
 
+from common.compact import load_compact
 from common.corpora.keys import read_keys
 from common.resources import load
-from experiments import fofe_pretrain, hcan_train, predict
+from common.tagging.frontend import FrontEnd, passage_of
+from experiments import fast_train, fofe_pretrain, frontend_train, hcan_train, label, predict
 
 FORMAT_1 = Path(__file__).with_name("format1")
+EXPECTED = json.loads((FORMAT_1 / "expected.json").read_bytes())
+COMMANDS = {
+    "hcan": (hcan_train, "hcan_sample"),
+    "fofe": (fofe_pretrain, "fofe_sample"),
+    "accurate": (hcan_train, "flags/accurate.cfg"),
+    "ensemble": (hcan_train, "flags/ensemble.cfg"),
+    "fast": (fast_train, "flags/fast.cfg"),
+    "frontend": (frontend_train, "flags/frontend.cfg"),
+}
 
 
-@pytest.mark.parametrize(("model", "module"), [("hcan", hcan_train), ("fofe", fofe_pretrain)])
-def test_a_format_1_run_answers_as_it_did_and_counts_as_finished(model, module, tmp_path, capsys):
-    run = shutil.copytree(FORMAT_1 / model, tmp_path / "run")
-    [stored] = run.rglob("answers.key.gz")
-    answers = predict.load_system(str(run), "float32").predict(load.corpus("sample_test").value)
-    assert answers == read_keys(stored)
-    module.train([f"--flagfile={model}_sample", "--precision=float32", f"--model_dir={run}"])
+@pytest.fixture(autouse=True)
+def _in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FORMAT_1, tmp_path / "format1"))
+
+
+def train(kind, folder):
+    module, flagfile = COMMANDS[kind]
+    flags = [f"--flagfile={flagfile}", "--precision=float32", f"--model_dir={folder}"]
+    return module.train(flags)[0]
+
+
+def contents(folder):
+    files = (path for path in Path(folder).rglob("[!.]*") if path.is_file())
+    return {path: path.read_bytes() for path in files}
+
+
+@pytest.mark.parametrize("kind", ["hcan", "fofe", "accurate", "ensemble", "fast"])
+def test_a_run_answers_as_it_did(kind):
+    if kind in ("accurate", "ensemble"):
+        pytest.importorskip("tokenizers")
+    [stored] = Path(kind).glob(f"{'classifiers/*/' if kind == 'fofe' else ''}answers.key.gz")
+    system, corpus = predict.load_system(kind, "float32"), load.corpus("sample_test").value
+    assert system.predict(corpus) == read_keys(stored)
+    if expected := EXPECTED["probabilities"].get(kind):
+        assert system.rank(corpus).probabilities.max(axis=1) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_front_end_finds_the_words_that_it_did():
+    front_end = FrontEnd(load_compact(Path("frontend/frontend.npz"), "frontend"))
+    corpus = load.corpus("sample_test").value
+    sentences, _ = front_end.analyse([passage_of(" ".join(sentence.words)) for sentence in corpus])
+    found = [" ".join(f"{t.lemma}.{t.pos}" for t in sentence.targets) for sentence in sentences]
+    assert found == EXPECTED["frontend"]
+
+
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_run_counts_as_finished(kind, capsys):
+    before = contents(kind)
+    assert train(kind, kind) == json.loads(before[Path(kind, "result.json")])
     assert "is finished" in capsys.readouterr().out
+    assert contents(kind) == before
+
+
+def test_labels_count_as_finished(caplog):
+    before = contents("labels")
+    with caplog.at_level(logging.INFO, "experiments"):
+        label.label(["--flagfile=flags/fast.cfg", "--precision=float32", "--teacher=accurate"])
+    assert "is finished" in caplog.text
+    assert contents("labels") == before
+
+
+@pytest.mark.parametrize("kind", ["hcan", "fofe"])
+def test_an_unfinished_run_resumes_to_the_result_of_an_unbroken_one(kind, caplog):
+    unbroken = EXPECTED["unbroken"][kind]
+    with caplog.at_level(logging.INFO, "common"):
+        result = train(kind, f"unfinished/{kind}")
+    assert f"resuming at step 10 of {unbroken['step']}" in caplog.text
+    assert result["training"]["step"] == unbroken["step"]
+    assert result["dev"]["loss"] == pytest.approx(unbroken["loss"], rel=1e-4)
