@@ -31,6 +31,9 @@ class PlainHcan(keras.Model):
         self.embedding = layers.Embedding(vocabulary, widths[0], trainable=False)
         self.input_dropout = layers.Dropout(settings.input_dropout)
         self.lstm = layers.Bidirectional(layers.LSTM(settings.lstm_size, return_sequences=True))
+        # Keras 3.16's recurrent layers obey a mask, but drop it with a warning unless told this.
+        for layer in (self.lstm, self.lstm.forward_layer, self.lstm.backward_layer):
+            layer.supports_masking = True
         self.dropout = layers.Dropout(settings.dropout)
         self.similarities = [layers.Dense(width, use_bias=False) for width in widths]
         self.distance_bias = layers.Embedding(2 * self.reach + 1, 2)

@@ -38,9 +38,11 @@ def our_outputs(job, batch):
     return job.model(packed(batch, ("context", "gloss"), job.model.steps))
 
 
+@pytest.mark.filterwarnings("error:.*does not support masking")
 def test_plain_keras_hcan(hcan):
     job, w = hcan
     batch = next(paper_batches(job.batches))
+    assert (batch["context_tokens"] == 0).any(), "the peer must meet padding"
     peer = plain_keras.PlainHcan(job.settings, *job.batches.features.table_sizes)
     peer(batch)
     levels = ("word_attention", "sentence_attention")
