@@ -3,7 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGES = ("common", "fofe_wsd", "hcan", "experiments")
-TENSORFLOW = ">=2.22,<2.23"
+TENSORFLOW = ">=2.22.1"
 
 setup(
     name="fofe-hcan",
@@ -12,7 +12,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.14,<3.15",
+    python_requires=">=3.14,<3.15",  # TensorFlow has no build for 3.15
     packages=find_packages(include=[f"{name}*" for name in PACKAGES]),
     package_data={
         "common.resources": ["sample/*"],
@@ -22,35 +22,45 @@ setup(
     },
     entry_points={"console_scripts": ["wsd-tag = experiments.tag:command"]},
     install_requires=[
-        "absl-py>=2.5,<3",
-        "filelock>=4.7,<5",
-        "importlib_resources>=7.1,<8",  # tensorflow-datasets needs it and doesn't say so
-        "keras>=3.15.1,<3.17",
-        "matplotlib>=3.11,<4",
-        "msgpack>=1.1,<2",
-        "nltk>=3.10,<4",
-        "numpy>=2.4,<3",
-        "pillow>=13,<14",
-        "platformdirs>=4,<6",
-        "scikit-learn>=1.9,<2",
-        "scipy>=1.17,<2",
-        "tensorboard>=2.22,<2.23",
-        "tensorflow-datasets>=4.9.10,<5",
+        "absl-py>=2.5",
+        "filelock>=4.7",
+        "importlib_resources>=7.1",  # tensorflow-datasets needs it and doesn't say so
+        "keras>=3.16",
+        "lxml>=6.2",
+        "matplotlib>=3.11",
+        "msgpack>=1.2",
+        "nltk>=3.10",
+        "numpy>=2.5,<2.6",  # TensorFlow 2.22 doesn't import with 2.6, and doesn't say so
+        "pillow>=13.1",
+        "platformdirs>=4.16",
+        "requests>=2.34",
+        "scikit-learn>=1.10",
+        "scipy>=1.18",
+        "tensorboard>=2.22",
+        "tensorflow-datasets>=4.9.10",
         f"tensorflow{TENSORFLOW}",
-        "threadpoolctl>=3.5,<4",
-        "tqdm>=4.70,<5",
+        "threadpoolctl>=3.8",
+        "tqdm>=4.70",
+        "urllib3>=2.8",
     ],
     extras_require={
         "gpu": [f"tensorflow[and-cuda]{TENSORFLOW}"],
-        # keras-hub 0.32 doesn't import with Keras 3.16.
         "accurate": [
-            "huggingface_hub>=2.9,<3",
-            "keras<3.16",
-            "keras-hub>=0.32,<0.33",
-            "safetensors>=0.8,<1",
-            "tokenizers>=0.23,<1",
+            "huggingface_hub>=2.9",
+            "ml_dtypes>=0.7",
+            "safetensors>=0.8",
+            "tokenizers>=1.0",
         ],
-        "test": ["build", "hypothesis", "mypy", "pytest", "ruff"],
-        "benchmark": ["torch==2.13.0"],
+        "test": [
+            "build",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "twine",
+        ],
+        "benchmark": ["torch>=2.16"],
     },
 )

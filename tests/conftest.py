@@ -4,14 +4,21 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from common.resources import store
 from common.startup import load_tensorflow
 from tests.tiny_encoders import KINDS, write_encoder
 
 load_tensorflow()  # before any test imports it, so that it is set up as in the commands
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],  # other workers may be using the cores
+)
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
