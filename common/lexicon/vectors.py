@@ -1,23 +1,30 @@
-"""Static word vectors, from GloVe's text or zip or from a spaCy model's folder."""
+"""Static word vectors, from GloVe's text format, a spaCy model, or a fast model's file."""
 
-import contextlib
-import io
+import gzip
+import itertools
 import json
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Self, cast
 
 import msgpack
 import numpy as np
 
 from common.arrays import Arrays, pack_lines, unpack_lines
+from common.compact import load_compact
+from common.decoding import text_lines
 from common.errors import WsdError, reading
 
 MAX_LINES = 500_000  # vector files put frequent words first; the rest is not read
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError)  # the last is for a locked zip
 _LARGEST = float(np.finfo(np.float16).max)
+_SPACY_TABLE = "key2row"
+_USUAL_SPREAD = 0.4  # the standard deviation of en_core_web_lg's values, which the flagfiles suit
+
+type _Table = tuple[Iterable[tuple[str, int]], np.ndarray]  # each word with its row, and the rows
 
 
 class WordVectors:
@@ -44,7 +51,7 @@ class WordVectors:
 
 def read_vectors(path: Path) -> WordVectors:
     """A word that has no lower-case entry takes the first entry in another case."""
-    entries, matrix = _read_spacy(path) if path.is_dir() else _read_text(path)
+    entries, matrix = _read_table(path)
     chosen: dict[str, int] = {}
     exact = set()
     for word, row in entries:
@@ -60,17 +67,44 @@ def read_vectors(path: Path) -> WordVectors:
     return WordVectors(words, matrix[[chosen[word] for word in words]].astype(np.float16))
 
 
-@contextlib.contextmanager
-def _open_text(path: Path) -> Iterator[IO[str]]:
-    with contextlib.ExitStack() as stack:
-        file: IO[bytes] = stack.enter_context(path.open("rb"))
-        if path.suffix.lower() == ".zip":
-            archive = stack.enter_context(zipfile.ZipFile(file))
-            names = [n for n in archive.namelist() if not n.startswith("__MACOSX") and n[-1] != "/"]
-            if len(names) != 1:
-                raise WsdError(f"{path}: holds {len(names)} files; unpack the one that you want")
-            file = stack.enter_context(archive.open(names[0]))
-        yield io.TextIOWrapper(file, encoding="utf-8-sig")
+def could_hold_vectors(path: Path) -> bool:
+    return path.is_file() or any(path.rglob(_SPACY_TABLE))
+
+
+def _read_table(path: Path) -> _Table:
+    if path.is_dir():
+        return _read_spacy([table.parent for table in path.rglob(_SPACY_TABLE)], path)
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
+        return _read_fast_model(path)
+    with reading(path, *ZIP_DAMAGE):
+        if suffix in (".zip", ".whl"):
+            return _read_zip(path)
+        with gzip.open(path) if suffix == ".gz" else path.open("rb") as file:
+            return _read_text(cast(IO[bytes], file), path)
+
+
+def _read_zip(path: Path) -> _Table:
+    with zipfile.ZipFile(path) as archive:
+        members = [zipfile.Path(archive, name) for name in archive.namelist()]
+        files = [member for member in members if member.is_file() and member.name[0] != "."]
+        vocabs = [cast(zipfile.Path, file.parent) for file in files if file.name == _SPACY_TABLE]
+        if vocabs or path.suffix.lower() == ".whl":
+            return _read_spacy(vocabs, path)
+        if len(files) != 1:
+            raise WsdError(f"{path}: holds {len(files)} files; unpack the one that you want")
+        with files[0].open("rb") as file:
+            return _read_text(file, path)
+
+
+def _read_fast_model(path: Path) -> _Table:
+    """The model keeps principal components with unit variance, and zeros for its reserved words."""
+    arrays = load_compact(path, path)
+    if not {"vocabulary", "vectors"} <= arrays.keys():
+        raise WsdError(f"{path}: not a fast model's compact.npz")
+    words, matrix = unpack_lines(arrays["vocabulary"]), arrays["vectors"]
+    known = np.flatnonzero(matrix.any(axis=1)).tolist()
+    return [(words[row], row) for row in known], matrix * _USUAL_SPREAD
 
 
 def _is_number(text: str) -> bool:
@@ -81,41 +115,51 @@ def _is_number(text: str) -> bool:
     return True
 
 
-def _read_text(path: Path) -> tuple[Iterable[tuple[str, int]], np.ndarray]:
+def _read_text(file: IO[bytes], path: Path) -> _Table:
     words: list[str] = []
     rows: list[np.ndarray] = []
     width = 0
-    with reading(path, zipfile.BadZipFile, zlib.error), _open_text(path) as lines:
-        for number, line in zip(range(1, MAX_LINES + 1), lines, strict=False):
-            fields = [field for field in line.rstrip("\n").replace("\t", " ").split(" ") if field]
-            if not fields or (not width and len(fields) == 2 and "".join(fields).isdigit()):
-                continue  # a blank line, or word2vec's "count width"
-            word, *values = fields
-            while width and len(values) > width and not _is_number(values[0]):
-                word += " " + values.pop(0)  # GloVe 840B has a few words with spaces
-            width = width or len(values)
-            if len(values) != width or not width:
-                wanted = width or "a vector"
-                raise WsdError(f"{path}, line {number}: {len(values)} numbers, not {wanted}")
-            try:
-                row = np.array(values, np.float32)
-            except ValueError as error:
-                raise WsdError(f"{path}, line {number}: {error}") from None
-            if not np.abs(row).max() <= _LARGEST:
-                raise WsdError(f"{path}, line {number}: a value is NaN or beyond ±{_LARGEST:.0f}")
-            words.append(word)
-            rows.append(row.astype(np.float16))
-    return zip(words, range(len(words)), strict=True), np.array(rows)
+    for number, line in enumerate(itertools.islice(text_lines(file, path), MAX_LINES), 1):
+        fields = [field for field in line.replace("\t", " ").split(" ") if field]
+        if not line.strip() or (not width and len(fields) == 2 and "".join(fields).isdigit()):
+            continue  # a blank line, or word2vec's "count width"
+        word, *values = fields
+        if line[0] in " \t" and len(fields) == width and _is_number(word):
+            continue  # the vector of a space, which some trainers write
+        while width and len(values) > width and not _is_number(values[0]):
+            word += " " + values.pop(0)  # GloVe 840B has a few words with spaces
+        width = width or len(values)
+        words.append(word)
+        rows.append(_vector(values, width, f"{path}, line {number}"))
+    return zip(words, itertools.count()), np.array(rows)
 
 
-def _read_spacy(path: Path) -> tuple[Iterable[tuple[str, int]], np.ndarray]:
-    table = next(path.rglob("key2row"), None)
-    if table is None:
-        raise WsdError(f"{path}: not a spaCy model with vectors (no vocab/key2row below it)")
-    with reading(table.parent, ValueError, msgpack.UnpackException):
-        rows = msgpack.unpackb(table.read_bytes(), strict_map_key=False)
-        strings = json.loads(table.with_name("strings.json").read_bytes())
-        matrix = np.load(table.with_name("vectors"), allow_pickle=False)
+def _vector(values: list[str], width: int, place: str) -> np.ndarray:
+    if not width:
+        raise WsdError(f"{place}: expected a word and its numbers, with spaces or tabs between")
+    if len(values) != width:
+        raise WsdError(f"{place}: {len(values)} numbers, not {width}")
+    try:
+        vector = np.array(values, np.float32)
+    except ValueError as error:
+        raise WsdError(f"{place}: {error}") from None
+    if not np.abs(vector).max() <= _LARGEST:
+        raise WsdError(f"{place}: a value is NaN or beyond ±{_LARGEST:.0f}")
+    return vector.astype(np.float16)
+
+
+def _read_spacy(vocabs: Sequence[Path | zipfile.Path], path: Path) -> _Table:
+    """`vocabs` are the folders in `path` that hold a table of spaCy's."""
+    if not vocabs:
+        raise WsdError(f"{path}: not a spaCy model with vectors (no vocab/{_SPACY_TABLE} in it)")
+    if len(vocabs) > 1:
+        raise WsdError(f"{path}: holds {len(vocabs)} spaCy models; name the one that you want")
+    [vocab] = vocabs
+    with reading(vocab, ValueError, msgpack.UnpackException):
+        rows = msgpack.unpackb((vocab / _SPACY_TABLE).read_bytes(), strict_map_key=False)
+        strings = json.loads((vocab / "strings.json").read_bytes())
+        with (vocab / "vectors").open("rb") as file:
+            matrix = np.lib.format.read_array(file, allow_pickle=False)
     # The table's own order is by frequency; its row numbers, after pruning, are not.
     by_key = {spacy_key(string): string for string in strings}
     return ((by_key[key], row) for key, row in rows.items() if key in by_key), matrix
