@@ -1,8 +1,9 @@
 """Fetches, checks and caches the data under $WSD_DATA_DIR (default: your cache folder).
 
-python -m experiments.prepare_data [--nltk_data=DIR] [--vectors=FILE] [--evaluation=DIR]
+python -m experiments.prepare_data [--nltk_data=DIR] [--vectors=glove|PATH] [--evaluation=DIR]
 
 Each resource comes from a local path if you give one, else from upstream, else from conda-forge.
+Run again, it resumes a download that was cut off, and leaves what is prepared as it is.
 """
 
 import sys

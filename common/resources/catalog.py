@@ -2,12 +2,58 @@
 
 from typing import NamedTuple
 
-NLTK_PACKAGE = "nltk_data=2022.05.27"
-VECTORS_PACKAGE = "spacy-model-en_core_web_lg=3.8.0"
+MB = 10**6
 
-GLOVE_URL = "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.42B.300d.zip"
-GLOVE_SHA256 = "03d5d7fa28e58762ace4b85fb71fe86a345ef0b5ff39f5390c14869da0fc1970"
 
+class Checksum(NamedTuple):
+    algorithm: str  # as hashlib names it
+    digest: str
+
+
+class RemoteFile(NamedTuple):
+    url: str
+    checksum: Checksum | None = None
+    size: int | None = None  # in bytes
+
+
+class CondaPackage(NamedTuple):
+    spec: str
+    size: int  # of the download, roughly
+    room: int  # the disk that it takes while its resources are prepared
+
+
+NLTK_PACKAGE = CondaPackage("nltk_data=2022.05.27", 500 * MB, 3800 * MB)
+VECTORS_PACKAGE = CondaPackage("spacy-model-en_core_web_lg=3.8.0", 400 * MB, 700 * MB)
+
+DEFAULT_VECTORS = "en_core_web_lg"
+# The addresses of each choice, in the order to try them. GloVe's two hosts zip it differently.
+VECTORS = {
+    DEFAULT_VECTORS: (
+        RemoteFile(
+            "https://github.com/explosion/spacy-models/releases/download/"
+            "en_core_web_lg-3.8.0/en_core_web_lg-3.8.0-py3-none-any.whl",
+            Checksum("sha256", "293e9547a655b25499198ab15a525b05b9407a75f10255e405e8c3854329ab63"),
+            400_658_291,
+        ),
+    ),
+    "glove": (
+        RemoteFile(
+            "https://huggingface.co/stanfordnlp/glove/resolve/"
+            "1db2080b2d94def6e5b0386a523102f9d8849e9d/glove.42B.300d.zip",
+            Checksum("sha256", "357baac33090f645e71e253b3295ee1b767c98a0336e9a1d99c77e9e33b43c4a"),
+            1_877_802_108,
+        ),
+        RemoteFile(
+            "https://nlp.stanford.edu/data/glove.42B.300d.zip",
+            Checksum("sha256", "03d5d7fa28e58762ace4b85fb71fe86a345ef0b5ff39f5390c14869da0fc1970"),
+            1_877_800_501,
+        ),
+    ),
+}
+PREPARED_VECTORS_SIZE = 310 * MB  # at most: half a million words of 300 dimensions
+
+EVALUATION_SIZE = 1 * MB  # of the zip, at most
+EVALUATION_ROOM = 8 * MB
 EVALUATION_URLS = (
     "https://github.com/alvations/pywsd-datasets/releases/download/v0.1.0/"
     "WSD_Unified_Evaluation_Datasets.zip",

@@ -4,8 +4,8 @@ import collections
 import hashlib
 import json
 import shutil
+import tempfile
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -15,31 +15,62 @@ from common.corpora.labels import SEMCOR_TOLERANCE, resolve_labels
 from common.corpora.readers import read_corpus
 from common.corpora.records import targets_of
 from common.errors import WsdError, reading
-from common.files import files_fingerprint, files_under, staged
-from common.lexicon.vectors import read_vectors
+from common.files import files_fingerprint, staged
+from common.lexicon.vectors import ZIP_DAMAGE, read_vectors
 from common.lexicon.wordnet import compile_wordnet
 from common.resources import catalog, load, store
 
 
-def install(name: str, origin: Path, source: str, **notes: str) -> None:
-    """`origin` is a file, folder or zip. `source` says, with no path, where it came from."""
-    with staged(store.data_dir() / name) as draft:
+def install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -> None:
+    """`origin` is a file, folder or zip. `source` says, with no path, where it came from.
+
+    A zip is unpacked under `scratch`.
+    """
+    with (
+        staged(store.data_dir() / name) as draft,
+        tempfile.TemporaryDirectory(dir=scratch) as unpacked,
+    ):
         draft.mkdir()
         if name == "vectors":
             facts = _vectors(origin, draft)
         else:
             if origin.is_file():
-                origin = _unzip(origin, draft.with_name(origin.name))
+                origin = _unzip(origin, Path(unpacked, origin.name))
             facts = _COMPILERS.get(name, _plain)(name, origin, draft)
-        facts |= {"source": source, "fingerprint": files_fingerprint(files_under(draft)), **notes}
+        facts |= {"source": source, "fingerprint": _content_fingerprint(draft), **notes}
         if name in catalog.CITATIONS:
             facts["citation"] = catalog.CITATIONS[name]
         (draft / store.RECORD).write_text(json.dumps(facts, indent=1), encoding="utf-8")
+        require_replaceable(name)
+
+
+def require_replaceable(name: str) -> None:
+    """Refuses a resource's place if it holds anything but what `install` wrote there."""
+    place = store.data_dir() / name
+    if place.is_symlink() or place.is_file():
+        replaceable = False
+    elif store.is_prepared(name):
+        replaceable = _content_fingerprint(place) == store.record(name)["fingerprint"]
+    else:
+        replaceable = not place.exists() or not any(place.iterdir())
+    if not replaceable:
+        raise WsdError(
+            f"{place}: holds files that were not prepared here, and they are left as they are; "
+            "move it away, or set WSD_DATA_DIR to another folder"
+        )
+
+
+def _content_fingerprint(folder: Path) -> str:
+    """Covers every file, hidden ones too, but the record and what macOS leaves on a visit."""
+    files = sorted(parent / name for parent, _, names in folder.walk() for name in names)
+    record = folder / store.RECORD
+    return files_fingerprint(file for file in files if file != record and file.name != ".DS_Store")
 
 
 def _unzip(path: Path, folder: Path) -> Path:
-    with reading(path, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
-        archive.extractall(folder)
+    folder.mkdir()
+    with reading(path, *ZIP_DAMAGE), zipfile.ZipFile(path) as archive:
+        archive.extractall(folder)  # it drops `..` and roots from names, and makes no links
     inside = [entry for entry in folder.iterdir() if entry.name != "__MACOSX"]
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
@@ -55,15 +86,20 @@ def _copy(origin: Path, files: list[Path], draft: Path) -> None:
         copy.chmod(0o644)
 
 
+def _matching(folder: Path, pattern: str) -> list[Path]:
+    matches = folder.glob(pattern)
+    return sorted(path for path in matches if path.is_file() and not path.name.startswith("."))
+
+
 def _plain(name: str, origin: Path, draft: Path) -> dict[str, Any]:
     pattern = catalog.TEXT_CORPORA[name].files if name in catalog.TEXT_CORPORA else "*.pos"
-    _copy(origin, sorted(origin.glob(pattern)), draft)
+    _copy(origin, _matching(origin, pattern), draft)
     return {}
 
 
 def _wordnet(name: str, origin: Path, draft: Path) -> dict[str, Any]:
     inventory = compile_wordnet(origin)
-    _copy(origin, files_under(origin), draft)
+    _copy(origin, _matching(origin, "*"), draft)
     save_arrays(inventory.arrays, draft / load.COMPILED[name])
     return {"senses": len(inventory.keys)}
 
@@ -91,8 +127,12 @@ def _evaluation(name: str, origin: Path, draft: Path) -> dict[str, Any]:
     for file, expected in catalog.EVALUATION_SHA256.items():
         with reading(root / file):
             text = (root / file).read_text(encoding="utf-8-sig")
-        if hashlib.sha256(text.encode()).hexdigest() != expected:
-            raise WsdError(f"{root / file}: differs from the published file (wrong checksum)")
+        found = hashlib.sha256(text.encode()).hexdigest()
+        if found != expected:
+            raise WsdError(
+                f"{root / file}: differs from the published file "
+                f"(wrong sha256 checksum: expected {expected}, got {found})"
+            )
     _copy(root, [root / file for file in catalog.EVALUATION_SHA256], draft)
     return {}
 

@@ -1,26 +1,25 @@
 """Gets each resource from a local path, else upstream, else conda-forge."""
 
+import contextlib
 import dataclasses
-import functools
 import logging
-import os
+import math
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from xml.etree import ElementTree
 
 import filelock
 
-from common.errors import WsdError, reading
+from common.errors import WsdError
 from common.files import files_under, fingerprint
-from common.resources import catalog, store
-from common.resources.download import Downloader, UnavailableError, conda_install
-from common.resources.install import install
+from common.lexicon.vectors import could_hold_vectors
+from common.resources import catalog, sources, store
+from common.resources.install import install, require_replaceable
+from common.resources.sources import CondaForge, Offer, Upstream
 from common.settings import Settings, setting
 
 log = logging.getLogger(__name__)
-Origin = tuple[Path, str]  # the files, and words for where they came from
+_NEEDS_WORDNET = "it needs wordnet"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +36,11 @@ class PrepareSettings(Settings):
     wordnet: str = setting("", "A local WordNet 3.0 dict folder or zip.")
     semcor: str = setting("", "A local SemCor 3.0 folder or zip, in NLTK's XML.")
     evaluation: str = setting("", "A local Evaluation_Datasets folder or zip ($WSD_EVAL_DIR).")
-    vectors: str = setting("", "A local GloVe text file or zip, or a spaCy model's folder.")
+    vectors: str = setting(
+        "",
+        "en_core_web_lg, glove, or a local GloVe text file or zip, or a spaCy model's folder or "
+        "wheel. Without it, prepared vectors stay, and missing ones are en_core_web_lg's.",
+    )
 
 
 def prepare(settings: PrepareSettings) -> dict[str, str]:
@@ -45,118 +48,161 @@ def prepare(settings: PrepareSettings) -> dict[str, str]:
 
     A local path that is wrong is an error, and no other source stands in for it.
     """
-    wanted = {*settings.resources, *(["wordnet"] if "semcor" in settings.resources else [])}
-    local = {name: _local(name, settings) for name in catalog.RESOURCES if name in wanted}
-    root = store.data_dir()
-    root.mkdir(parents=True, exist_ok=True)
-    failures = {}
-    with filelock.FileLock(root / ".lock"):
-        for leftover in root.glob(".partial-*"):
-            shutil.rmtree(leftover)
-        with tempfile.TemporaryDirectory(dir=root, prefix=".partial-") as scratch:
-            remote = _Remote(Path(scratch))
-            for name, path in local.items():
-                if name == "semcor" and not store.is_prepared("wordnet"):
-                    failures[name] = "it needs wordnet"
-                elif path:
-                    _install_local(name, path)
-                elif not store.is_prepared(name):
-                    causes = remote.install(name, settings.sources)
-                    if not store.is_prepared(name):
-                        failures[name] = "; ".join(causes) or "no source has it"
+    if not _pending(settings):
+        return {}  # so a data folder that is complete may be read-only
+    with _workspace() as scratch:
+        pending = _pending(settings)  # another process may have held the lock
+        for name in pending:
+            require_replaceable(name)
+        local = {name: path for name, path in pending.items() if path}
+        local_semcor = local.pop("semcor", None)  # it waits for WordNet, which may be remote
+        for name, path in local.items():
+            _install_local(name, path, scratch)
+        failures = _install_remote(
+            [name for name in pending if not pending[name]], settings, scratch
+        )
+        if local_semcor and store.is_prepared("wordnet"):
+            _install_local("semcor", local_semcor, scratch)
+        elif local_semcor:
+            failures["semcor"] = _NEEDS_WORDNET
     return failures
 
 
-def _local(name: str, settings: PrepareSettings) -> Path | None:
+@contextlib.contextmanager
+def _workspace() -> Iterator[Path]:
+    """Waits for any other process that is preparing, and yields an empty scratch folder."""
+    store.work_dir().mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(store.work_dir() / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        log.info("Waiting for another process that is preparing %s", store.data_dir())
+        lock.acquire()
+    scratch = store.work_dir() / "scratch"
+    try:
+        shutil.rmtree(scratch, ignore_errors=True)  # a killed process leaves it
+        scratch.mkdir()
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+
+
+def _pending(settings: PrepareSettings) -> dict[str, Path | None]:
+    """The resources that are not yet as `settings` ask, each with its local path if it has one."""
+    wanted = {*settings.resources, *(["wordnet"] if "semcor" in settings.resources else [])}
+    paths = {name: _local_path(name, settings) for name in catalog.RESOURCES if name in wanted}
+    return {name: path for name, path in paths.items() if not _is_current(name, path, settings)}
+
+
+def _is_current(name: str, path: Path | None, settings: PrepareSettings) -> bool:
+    if not store.is_prepared(name):
+        return False
+    if path:
+        return store.record(name).get("stamp") == _stamp(path)
+    if name == "vectors" and settings.vectors:
+        return store.record(name)["source"] in sources.vector_sources(settings.vectors)
+    return True
+
+
+def _local_path(name: str, settings: PrepareSettings) -> Path | None:
     named = getattr(settings, name, "") or (name == "evaluation" and store.local_evaluation_dir())
+    if name == "vectors" and named in catalog.VECTORS and not could_hold_vectors(Path(named)):
+        return None
     for path in (named, settings.nltk_data):
         if path and not Path(path).expanduser().exists():
             raise WsdError(f"{path}: no such file or folder")
     if named:
         return Path(named).expanduser()
     if settings.nltk_data and name in catalog.NLTK_RESOURCES:
-        return _in_nltk_data(Path(settings.nltk_data).expanduser(), name)
+        return sources.in_nltk_data(Path(settings.nltk_data).expanduser(), name)
     return None
 
 
-def _in_nltk_data(root: Path, name: str) -> Path | None:
-    options = (root / "corpora" / name, root / "corpora" / f"{name}.zip")
-    return next((path for path in options if path.exists()), None)
+def _stamp(path: Path) -> str:
+    """Changes when the files at `path` do, and is quicker than reading them."""
+    stats = [(str(file.resolve()), file.stat()) for file in files_under(path)]
+    return fingerprint([(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats])
 
 
-def _install_local(name: str, path: Path) -> None:
-    stats = [(str(file.resolve()), os.stat(file)) for file in files_under(path)]
-    stamp = fingerprint([(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats])
-    if not store.is_prepared(name) or store.record(name).get("stamp") != stamp:
-        log.info("%s: preparing from %s", name, path)
-        install(name, path, f"local {path.resolve().name}", stamp=stamp)
+def _install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -> None:
+    """Once a resource is there, nothing that was downloaded for it is needed, whole or in part."""
+    install(name, origin, source, scratch, **notes)
+    shutil.rmtree(sources.downloads_dir(name), ignore_errors=True)
 
 
-class _Remote:
-    """Upstream and conda-forge. What they send stays in `scratch` until it is installed."""
+def _install_local(name: str, path: Path, scratch: Path) -> None:
+    log.info("%s: preparing from %s", name, path)
+    _install(name, path, f"local {path.resolve().name}", scratch, stamp=_stamp(path))
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._downloader = Downloader()
-        self._package_failures: dict[str, UnavailableError | None] = {}
 
-    def install(self, name: str, sources: tuple[str, ...]) -> list[str]:
-        """Tries each source until one works, and returns the others' reasons."""
-        causes = []
-        for attempt in self._attempts(name, sources):
+def _install_remote(
+    names: Sequence[str], settings: PrepareSettings, scratch: Path
+) -> dict[str, str]:
+    """Asks each source for what the earlier ones lacked. Returns why, for what none supplied."""
+    vectors = settings.vectors or catalog.DEFAULT_VECTORS
+    faults: dict[str, list[str]] = {name: [] for name in names}
+    for kind in settings.sources:
+        if faults and kind == "upstream":
+            _install_from(Upstream(list(faults), vectors, scratch), faults, scratch)
+        elif faults and kind == "conda":
+            _install_from(CondaForge(vectors, scratch), faults, scratch)
+    return {
+        name: "; ".join(dict.fromkeys(causes)) or "no source has it"
+        for name, causes in faults.items()
+    }
+
+
+def _install_from(
+    source: Upstream | CondaForge, faults: dict[str, list[str]], scratch: Path
+) -> None:
+    """`faults` has the missing resources. Each is taken out if it arrives, or gains a cause."""
+    offers = {}
+    for name in faults:
+        try:
+            offers[name] = source.offers(name)
+        except WsdError as error:
+            faults[name].append(str(error))
+    _announce(choices[0] for choices in offers.values() if choices)
+
+    for name, choices in offers.items():
+        if name == "semcor" and not store.is_prepared("wordnet"):
+            faults[name].append(_NEEDS_WORDNET)
+            continue
+        for offer in choices:
             try:
-                origin, source = attempt()
-                log.info("%s: preparing from %s", name, source)
-                install(name, origin, source)
-                break
+                origin = offer.fetch()
+                log.info("%s: preparing from %s", name, offer.source)
+                _install(name, origin, offer.source, scratch)
             except WsdError as error:
-                causes.append(str(error))
-        return causes
+                faults[name].append(str(error))
+            else:
+                del faults[name]
+                break
 
-    def _attempts(self, name: str, sources: tuple[str, ...]) -> Iterator[Callable[[], Origin]]:
-        for source in sources:
-            if source == "conda" and name != "evaluation":
-                yield functools.partial(self._conda, name)
-            elif source == "upstream" and name == "evaluation":
-                yield from (functools.partial(self._url, url) for url in catalog.EVALUATION_URLS)
-            elif source == "upstream" and name == "vectors":
-                checksum = ("sha256", catalog.GLOVE_SHA256)
-                yield functools.partial(self._url, catalog.GLOVE_URL, checksum)
-            elif source == "upstream":
-                yield functools.partial(self._nltk, name)
 
-    def _url(self, url: str, checksum: tuple[str, str] | None = None) -> Origin:
-        path = self._scratch / url.rpartition("/")[2]
-        return self._downloader.fetch(url, path, checksum), url
+def _announce(offers: Iterable[Offer]) -> None:
+    """Says what will be fetched, and stops if the disk can't hold it."""
+    distinct = {offer.source: offer for offer in offers}.values()
+    if not distinct:
+        return
+    size, room = sum(offer.size for offer in distinct), sum(offer.room for offer in distinct)
+    hosts = ", ".join(dict.fromkeys(offer.host for offer in distinct))
+    free = shutil.disk_usage(store.data_dir()).free
+    if free < room:
+        raise WsdError(
+            f"{store.data_dir()}: the data from {hosts} needs {_megabytes(room)} of disk, and "
+            f"{_megabytes(free)} is free; make room, or set WSD_DATA_DIR to another disk"
+        )
+    log.info(
+        "Fetching %s from %s into %s. It needs %s of disk, and %s is free.",
+        _megabytes(size),
+        hosts,
+        store.data_dir(),
+        _megabytes(room),
+        _megabytes(free),
+    )
 
-    @functools.cached_property
-    def _nltk_index(self) -> dict[str, dict[str, str]]:
-        from nltk.downloader import Downloader as NltkDownloader
 
-        path, url = self._url(NltkDownloader.DEFAULT_URL)
-        with reading(url, ElementTree.ParseError):
-            return {p.get("id", ""): p.attrib for p in ElementTree.parse(path).iter("package")}
-
-    def _nltk(self, name: str) -> Origin:
-        package = self._nltk_index.get(name, {})
-        if "url" not in package:
-            raise UnavailableError(f"NLTK's index has no {name}")
-        if "sha256_checksum" in package:
-            return self._url(package["url"], ("sha256", package["sha256_checksum"]))
-        return self._url(package["url"], ("md5", package.get("checksum", "")))
-
-    def _conda(self, name: str) -> Origin:
-        package = catalog.VECTORS_PACKAGE if name == "vectors" else catalog.NLTK_PACKAGE
-        prefix = self._scratch / package.partition("=")[0]
-        if package not in self._package_failures:
-            try:
-                conda_install(package, prefix)
-                self._package_failures[package] = None
-            except UnavailableError as error:
-                self._package_failures[package] = error
-        if failure := self._package_failures[package]:
-            raise failure
-        path = prefix if name == "vectors" else _in_nltk_data(prefix / "lib" / "nltk_data", name)
-        if path is None:
-            raise UnavailableError(f"{package} has no {name}")
-        return path, f"conda-forge {package}"
+def _megabytes(size: int) -> str:
+    return f"{math.ceil(size / catalog.MB):,} MB"

@@ -18,6 +18,11 @@ def data_dir() -> Path:
     return Path(named).expanduser() if named else platformdirs.user_cache_path("fofe-hcan")
 
 
+def work_dir() -> Path:
+    """Where preparing keeps its lock and unfinished work. All that is in it is this project's."""
+    return data_dir() / ".fofe-hcan"
+
+
 def is_prepared(name: str) -> bool:
     return (data_dir() / name / RECORD).exists()
 
@@ -32,7 +37,10 @@ def record(name: str) -> dict[str, Any]:
     """The resource's `source`, its `fingerprint`, and what was counted when it was prepared."""
     path = folder(name) / RECORD
     with reading(path, ValueError):
-        return json.loads(path.read_bytes())
+        facts = json.loads(path.read_bytes())
+    if not isinstance(facts, dict) or not {"source", "fingerprint"} <= facts.keys():
+        raise WsdError(f"{path}: not a record of prepared data; set WSD_DATA_DIR to another folder")
+    return facts
 
 
 def provenance(name: str) -> dict[str, str]:

@@ -1,3 +1,4 @@
+import gzip
 import json
 import zipfile
 
@@ -11,6 +12,7 @@ from common.errors import WsdError
 from common.lexicon.vectors import read_vectors, spacy_key
 from common.lexicon.vocabulary import UNKNOWN, Vocabulary, encode
 from common.resources import load, store
+from tests.loopback import wheel
 
 
 @pytest.mark.parametrize(
@@ -18,13 +20,16 @@ from common.resources import load, store
     [
         "The 9 9\nthe 1 2\nParis 3 4\n",
         "\ufeff3 2\r\nThe 9 9 \r\n\r\nthe\t1\t2\r\n. . . 5 5\r\nParis 3 4",
+        "  the 1 2\r  7 7\r\ufeffParis 3 4\r",
     ],
 )
 def test_glove_text_and_zip(tmp_path, text):
     (tmp_path / "v.txt").write_bytes(text.encode())
     with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
         archive.write(tmp_path / "v.txt", "v.txt")
-    for name in ("v.txt", "v.zip"):
+        archive.writestr("__MACOSX/._v.txt", "")
+    (tmp_path / "v.txt.gz").write_bytes(gzip.compress(text.encode()))
+    for name in ("v.txt", "v.zip", "v.txt.gz"):
         vectors = read_vectors(tmp_path / name)
         assert vectors.words == ["the", "paris"]
         assert vectors.table(["paris", "absent", "the"]).tolist() == [[3, 4], [0, 0], [1, 2]]
@@ -38,7 +43,8 @@ def test_glove_text_and_zip(tmp_path, text):
         (b"a 1 x\n", "line 1: could not convert"),
         (b"a 1 nan\n", "line 1: a value is NaN"),
         (b"\n", "holds no word vectors"),
-        (b"\xff\xfea\0", "not UTF-8"),
+        (b"a 1 2\ncaf\xe9 1 2\n", "line 2: not UTF-8"),
+        (b"a,1,2\n", "line 1: expected a word and its numbers"),
         (b"a 1 2 3\n", "have 3 dimensions, but --embedding_size=2"),
     ],
 )
@@ -61,6 +67,18 @@ def test_spacy_folder(tmp_path):
         ["coffee", "espresso-bar"],
         [[3, 4], [1, 2]],
     )
+
+
+def test_spacy_wheel_and_a_folder_of_two_models(tmp_path):
+    path = tmp_path / "model[1].whl"
+    path.write_bytes(wheel({"Tea": [1, 2], "milk": [3, 4]}))
+    assert read_vectors(path).table(["milk", "tea"]).tolist() == [[3, 4], [1, 2]]
+    with zipfile.ZipFile(path) as archive:
+        for name in ("a[1]", "a1"):
+            archive.extractall(tmp_path / name)
+    assert read_vectors(tmp_path / "a[1]").words == ["tea", "milk"]
+    with pytest.raises(WsdError, match="holds 2 spaCy models"):
+        read_vectors(tmp_path)
 
 
 def test_a_multiword_target_spans_its_tokens():
