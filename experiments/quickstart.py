@@ -7,18 +7,29 @@ Run again, it resumes, and skips what is finished. The data flags are experiment
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from common.corpora.records import gold_of
+from common.errors import WsdError
+from common.files import files_fingerprint, fingerprint
+from common.lexicon.vectors import read_vectors
 from common.resources import store
 from common.resources.prepare import PrepareSettings
 from common.scoring import breakdown
 from common.settings import Settings, setting
+from common.startup import load_tensorflow
 from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepare_data
 from experiments.baselines.frequency import FrequentSense
 from experiments.report import aligned
 from experiments.tabulation import quoted
+from fofe_wsd.fast.system import SHIPPED
 
 _SETS = ("SE2", "SE3", "SE13", "SE15", "Test4", "ALL")
+_SHIPPED_SUFFIX = "_shipped_vectors"
+NO_VECTORS = (
+    "No source had the word vectors, so both models use the reduced ones inside the shipped model, "
+    "and their scores may differ from the published ones. Run this again to try for the full ones."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,29 +37,80 @@ class QuickstartSettings(Settings):
     runs: str = setting("runs/quickstart", "Where the run folders go.")
 
 
-def main(argv: Sequence[str]) -> None:
-    arguments = cli.parse(argv, __doc__, QuickstartSettings, PrepareSettings)
-    prepare_data.report(arguments.settings(PrepareSettings))
-    missing = [name for name in ("wordnet", "semcor", "vectors") if not store.is_prepared(name)]
-    size, fofe_flags = "sample" if missing else "quick", []
+class _Data(NamedTuple):
+    """What the two models train on."""
+
+    size: str  # which of the flagfiles
+    suffix: str = ""  # of the run folders, so that runs on lesser data don't take the plain names
+    vector_flags: tuple[str, ...] = ()
+    vectors_fingerprint: str = ""
+    text: tuple[str, ...] = ()
+
+
+def _best_data() -> _Data:
+    """Chooses among what is prepared, and says what it has to do without."""
+    missing = [name for name in ("wordnet", "semcor") if not store.is_prepared(name)]
     if missing:
         print(f"Without {', '.join(missing)}, this runs on the embedded sample.")
+        return _Data("sample", "_sample")
+
+    suffix = ""
+    if not store.has_evaluation():
+        print(prepare_data.NO_EVALUATION)
+        suffix += "_held_out"
+    if store.is_prepared("vectors"):
+        record = store.record("vectors")
+        vectors, width, vectors_fingerprint = "prepared", record["width"], record["fingerprint"]
     else:
-        text = cli.parse(["--flagfile=fofe_quick"], "", *fofe_pretrain.SETTINGS).given["text"]
-        here = [t for t in text if ":" not in t or store.is_prepared(t.removeprefix("nltk:"))]
-        fofe_flags = [f"--text={','.join(here)}"]
-        if not store.has_evaluation():
-            print(prepare_data.NO_EVALUATION)
-    # Runs on other data get other folders, so that getting more data later needs no clearing up.
-    home = f"{arguments.settings(QuickstartSettings).runs}/"
-    suffix = "_sample" if missing else "" if store.has_evaluation() else "_held_out"
+        print(NO_VECTORS)
+        suffix += _SHIPPED_SUFFIX
+        vectors, width = str(SHIPPED), read_vectors(SHIPPED).matrix.shape[1]
+        vectors_fingerprint = files_fingerprint([SHIPPED])
+    vector_flags = (f"--vectors={vectors}", f"--embedding_size={width}")
+
+    wanted = cli.parse(["--flagfile=fofe_quick"], "", *fofe_pretrain.SETTINGS).given["text"]
+    text = [t for t in wanted if ":" not in t or store.is_prepared(t.removeprefix("nltk:"))]
+    return _Data("quick", suffix, vector_flags, vectors_fingerprint, tuple(text))
+
+
+def _run_folder(runs: str, model: str, data: _Data) -> str:
+    """The usual folder, or one beside it if that holds a run on other vectors or other text."""
+    load_tensorflow()
+    from common.training.folder import MANIFEST, RunFolder
+
+    usual = f"{runs}/{model}{data.suffix}"
+    folder = RunFolder(usual, writable=False)
+    if data.size == "sample" or not folder.has(MANIFEST):
+        return usual
+    manifest = folder.manifest()
+    earlier = [
+        manifest["data"].get("vectors", {}).get("fingerprint"),
+        manifest["settings"].get("text", []),
+    ]
+    current = [data.vectors_fingerprint, list(data.text) if model == "fofe" else []]
+    if earlier == current:
+        return usual
+    other = f"{usual}_{fingerprint(current)[:6]}"
+    print(f"{usual} holds a run on other data, so this one is in {other}.")
+    return other
+
+
+def main(argv: Sequence[str]) -> None:
+    arguments = cli.parse(argv, __doc__, QuickstartSettings, PrepareSettings)
+    runs = arguments.settings(QuickstartSettings).runs
+    failures = prepare_data.report(arguments.settings(PrepareSettings))
+    if "vectors" in failures and store.is_prepared("vectors"):
+        raise WsdError("could not get those vectors; without --vectors, the prepared ones are used")
+    data = _best_data()
 
     print("\nTraining FOFE", flush=True)
-    folder = f"--model_dir={home}fofe{suffix}"
-    fofe_pretrain.train([f"--flagfile=fofe_{size}", folder, *fofe_flags])
+    folder = f"--model_dir={_run_folder(runs, 'fofe', data)}"
+    text_flags = [f"--text={','.join(data.text)}"] if data.text else []
+    fofe_pretrain.train([f"--flagfile=fofe_{data.size}", folder, *data.vector_flags, *text_flags])
     fofe, task = fofe_knn.build([folder])
     print("\nTraining HCAN", flush=True)
-    hcan, _ = hcan_train.train([f"--flagfile=hcan_{size}", f"--model_dir={home}hcan{suffix}"])
+    folder = f"--model_dir={_run_folder(runs, 'hcan', data)}"
+    hcan, _ = hcan_train.train([f"--flagfile=hcan_{data.size}", folder, *data.vector_flags])
     if hcan is None:
         return
 
@@ -76,6 +138,8 @@ def main(argv: Sequence[str]) -> None:
             f"{quoted.FOFE[1]} on SE13; HCAN {quoted.HCAN[-1]} on Test4."
         )
     print(outcome.notice(task) or "Test4 is the four test sets. ALL adds SE7, the development set.")
+    if data.suffix.endswith(_SHIPPED_SUFFIX):
+        print(NO_VECTORS)
 
 
 if __name__ == "__main__":
