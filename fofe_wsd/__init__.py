@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from common.startup import load_tensorflow
+from common.tagging.threads import forks_held_back
 from fofe_wsd.replacements import disambiguate, lesk
 
 if TYPE_CHECKING:
@@ -17,9 +18,11 @@ MODELS = ("fofe", "fast")  # the kinds of run folder that it loads
 
 def load(folder: str | os.PathLike[str] | None = None) -> Tagger:
     """A tagger for raw text, with the shipped model or the one in a run folder."""
-    from common.tagging.tagger import Tagger
+    with forks_held_back():
+        from common.tagging.origin import Origin
+        from common.tagging.tagger import Tagger
 
-    return Tagger(load_system(folder))
+    return Tagger.load(Origin.of(load_system, folder))
 
 
 def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "auto") -> Ranker:
@@ -40,6 +43,9 @@ def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "
 @functools.cache
 def _shipped() -> Ranker:
     from common.compact import load_compact
+    from common.tagging.synsets import share_inventory
     from fofe_wsd.fast.system import SHIPPED, FastSystem
 
-    return FastSystem(load_compact(SHIPPED, SHIPPED))
+    system = FastSystem(load_compact(SHIPPED, SHIPPED))
+    share_inventory(system.inventory)
+    return system

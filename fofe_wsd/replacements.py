@@ -3,15 +3,19 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from common.errors import WsdError
+from common.tagging.threads import forks_held_back
 
 if TYPE_CHECKING:
     from common.tagging.tagger import Tagger
+    from common.tagging.words import Sense
 
 _SKIPPED, _UNKNOWN = "#STOPWORD/PUNCTUATION#", "#NOT_IN_WN#"  # pywsd's marks
+# For each `pos` that `lesk` knows, those of NLTK's synsets that fit it.
+_SYNSET_POS = {None: "nvasr", "n": "n", "v": "v", "a": "as", "s": "s", "r": "r"}
 
 
 @functools.cache
@@ -34,32 +38,68 @@ def lesk(
     """
     if lang != "eng":
         raise WsdError(f"{lang}: only English (eng) can be tagged")
+    if pos and pos not in _SYNSET_POS:  # such as a Penn Treebank tag, which no synset has
+        return None
+    pos = pos or None
+    fitting = _SYNSET_POS[pos]
     text = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
-    text, start, end = _found(text, ambiguous_word)
-    fitting = {None: "nvasr", "": "nvasr", "a": "as"}.get(pos, str(pos))
-    if synsets is None:
-        word = _tagger().tag_span(text, start, end, pos or None)
-        ranked = (sense.synset for sense in (word.alternatives if word else ()))
-        return next((synset for synset in ranked if synset.pos() in fitting), None)
-    allowed = {synset.name(): synset for synset in synsets if synset.pos() in fitting}
-    for own in dict.fromkeys([pos or None, *(synset.pos() for synset in allowed.values())]):
-        word = _tagger().tag_span(text, start, end, own)
-        for sense in word.alternatives if word else ():
-            if sense.synset_name in allowed:
-                return allowed[sense.synset_name]
-    return next(iter(allowed.values()), None)
+    with forks_held_back():
+        if synsets is not None:
+            offered = [synset for synset in synsets if synset.pos() in fitting]
+            return _likeliest_of(offered, text, ambiguous_word, pos)
+        for sense in _ranked_senses(text, ambiguous_word, pos):
+            if sense.synset.pos() in fitting:
+                return sense.synset
+        # NLTK takes off endings more freely than the tagger does.
+        from common.tagging.synsets import nltk_synsets
+
+        others = (synset for synset in nltk_synsets(ambiguous_word) if synset.pos() in fitting)
+        return next(others, None)
 
 
-def _found(text: str, word: str) -> tuple[str, int, int]:
-    """The text and the word's span: as written, else inflected, else added at the end."""
-    parts = word.replace("_", " ").split()
-    pattern = r"[\s_]+".join(map(re.escape, parts))
-    if match := re.search(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE):
-        return text, *match.span()
+def _likeliest_of(synsets: list[Any], text: str, word: str, pos: str | None) -> Any:
+    """The first of `synsets` stands in if none of them is a sense of the word."""
+    if not synsets:
+        return None
+    by_name = {synset.name(): synset for synset in synsets}
+    for tried_pos in dict.fromkeys([pos, *(synset.pos() for synset in synsets)]):
+        for sense in _ranked_senses(text, word, tried_pos):
+            if sense.synset_name in by_name:
+                return by_name[sense.synset_name]
+    return synsets[0]
+
+
+def _ranked_senses(text: str, word: str, pos: str | None) -> list[Sense]:
+    for occurrence in _occurrences(text, word, pos):
+        if tagged := _tagger().tag_span(*occurrence, pos):
+            return tagged.alternatives
+    return []
+
+
+def _occurrences(text: str, word: str, pos: str | None) -> Iterator[tuple[str, int, int]]:
+    """Texts, with the word's span: first as written, then inflected, then added at the end."""
+    from common.text.tokens import locate
+
+    pieces = word.replace("_", " ").split()
+    if not pieces:
+        return
+    tokens = locate(text)
+    pattern = r"[\s_]+".join(map(re.escape, pieces))
+    for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE):
+        if (
+            match.start() in tokens.starts and match.end() in tokens.ends
+        ):  # not the "can" of "can't"
+            yield text, match.start(), match.end()
+            break
+
+    lemma = "_".join(pieces).lower()
     for tagged in _tagger().tag(text):
-        if tagged.lemma == "_".join(parts).lower():
-            return text, tagged.start, tagged.end
-    return f"{text}\n\n{word}", len(text) + 2, len(text) + 2 + len(word)
+        if tagged.lemma == lemma and pos in (None, *_SYNSET_POS[tagged.pos]):
+            yield text, tagged.start, tagged.end
+            break
+
+    extended = f"{text}\n\n{word}"
+    yield extended, len(extended) - len(word), len(extended)
 
 
 def disambiguate(
@@ -89,6 +129,7 @@ def disambiguate(
     return tagged
 
 
+@forks_held_back()
 def _treebank_tokens(text: str) -> list[str]:
     from nltk.tokenize import NLTKWordTokenizer
 

@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from common.startup import load_tensorflow
+from common.tagging.threads import forks_held_back
 
 if TYPE_CHECKING:
     from common.tagging.tagger import Ranker, Tagger
@@ -13,9 +14,11 @@ MODELS = ("hcan", "accurate", "ensemble")  # the kinds of run folder that it loa
 
 def load(folder: str | os.PathLike[str]) -> Tagger:
     """A tagger for raw text, with the model in a run folder."""
-    from common.tagging.tagger import Tagger
+    with forks_held_back():
+        from common.tagging.origin import Origin
+        from common.tagging.tagger import Tagger
 
-    return Tagger(load_system(folder))
+    return Tagger.load(Origin.of(load_system, folder))
 
 
 def load_system(folder: str | os.PathLike[str], precision: str = "auto") -> Ranker:

@@ -75,6 +75,11 @@ class Inventory:
                 synsets.append(Synset(label, lemmas=(word[0],), pos=word[1]))
         return cls.build("the training labels", words, synsets)
 
+    @property
+    def is_wordnet(self) -> bool:
+        """False for the embedded sample's senses, and for a corpus's own labels."""
+        return self.name.startswith("WordNet 3.0")
+
     def word_number(self, lemma: str, pos: str) -> int:
         """The word's index in `word_starts`, or -1."""
         return self._words.get(f"{lemma} {pos}", -1)

@@ -1,10 +1,14 @@
-"""Turns raw text into sentences whose targets have a lemma and a part of speech."""
+"""Turns raw text into sentences whose targets have a lemma and a part of speech.
+
+A reading is a run of tokens taken as one of WordNet's entries. The lexicon lists them all, the
+network scores them, and the chosen ones become the targets.
+"""
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -27,8 +31,8 @@ class Passage(NamedTuple):
 
     text: str
     tokens: list[str]
-    gaps: list[str]
-    starts: np.ndarray
+    gaps: list[str]  # what stands before each token
+    starts: np.ndarray  # of the tokens, in `text`
     ends: np.ndarray
     lengths: list[int]  # of the sentences, in tokens
 
@@ -42,11 +46,48 @@ class Span(NamedTuple):
 def passage_of(text: str) -> Passage:
     """A sentence also ends at a blank line."""
     tokens, gaps, starts, ends = locate(text)
-    breaks = {gap for gap in set(gaps) if len(f" {gap} ".splitlines()) > 2}
-    cuts = itertools.compress(itertools.count(), map(breaks.__contains__, gaps))
-    paragraphs = (tokens[a:b] for a, b in itertools.pairwise([0, *cuts, len(tokens)]))
-    lengths = [len(s) for paragraph in paragraphs for s in split_sentences(paragraph)]
+    breaks = {gap for gap in set(gaps) if _has_blank_line(gap)}
+    paragraph_starts = [number for number, gap in enumerate(gaps) if gap in breaks]
+    lengths = [
+        len(sentence)
+        for start, end in itertools.pairwise([0, *paragraph_starts, len(tokens)])
+        for sentence in split_sentences(tokens[start:end])
+    ]
     return Passage(text, tokens, gaps, starts, ends, lengths)
+
+
+def _has_blank_line(gap: str) -> bool:
+    return len(f" {gap} ".splitlines()) > 2
+
+
+class _Tokens(NamedTuple):
+    """Several passages end to end. Every field has an item for each token."""
+
+    spellings: list[str]
+    gaps: list[str]
+    starts: np.ndarray
+    ends: np.ndarray
+    passage: np.ndarray
+    sentence: np.ndarray  # numbered through all the passages
+
+    @classmethod
+    def of(cls, passages: list[Passage]) -> Self:
+        passage_lengths = [len(passage.tokens) for passage in passages]
+        sentence_lengths = [length for passage in passages for length in passage.lengths]
+        return cls(
+            spellings=[token for passage in passages for token in passage.tokens],
+            gaps=[gap for passage in passages for gap in passage.gaps],
+            starts=np.concatenate([passage.starts for passage in passages]),
+            ends=np.concatenate([passage.ends for passage in passages]),
+            passage=np.repeat(np.arange(len(passage_lengths)), passage_lengths),
+            sentence=np.repeat(np.arange(len(sentence_lengths)), sentence_lengths),
+        )
+
+    def spans(
+        self, first: np.ndarray, last: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The passage, start and end of each run of tokens."""
+        return self.passage[first], self.starts[first], self.ends[last]
 
 
 class FrontEnd:
@@ -55,82 +96,135 @@ class FrontEnd:
         self.featurize = Featurizer(arrays)
 
     def analyse(
-        self, passages: Sequence[Passage], only: Filter | None = None
+        self, passages: Iterable[Passage], only: Filter | None = None, *, with_others: bool = False
     ) -> tuple[list[Sentence], list[Span]]:
         """The sentences, with a passage's number as their document, and each target's span.
 
         Spans never overlap. With `only`, the targets are the best of the readings that pass it.
+        `with_others` adds the usual targets around those, which a model needs as their context.
         """
-        tokens = [token for passage in passages for token in passage.tokens]
-        if not tokens:
+        passages = list(passages)
+        if not any(passage.tokens for passage in passages):
             return [], []
-        gaps = [gap for passage in passages for gap in passage.gaps]
-        lengths = [length for passage in passages for length in passage.lengths]
-        starts, ends = (np.concatenate([p[field] for p in passages]) for field in (3, 4))
-        owners = np.repeat(np.arange(len(passages)), [len(p.tokens) for p in passages])
-        numbers = np.repeat(np.arange(len(lengths)), lengths)
-        readings, batch = self.featurize(tokens, gaps, numbers, self.arrays["counts"])
+        tokens = _Tokens.of(passages)
+        readings, options, scores = self._scored_readings(tokens)
+        if only is None:
+            chosen = choose(readings, options, scores)
+        else:
+            passed = only(*tokens.spans(readings.first, readings.last), readings.word)
+            insisting = np.where(_by_option(passed, options), scores + _CERTAIN, ABSENT)
+            chosen = choose(readings, options, insisting)
+            if with_others:
+                chosen = _merged(readings, chosen, choose(readings, options, scores))
+
+        first, last = readings.first[chosen], readings.last[chosen]
+        entries = [self.featurize.lexicon.words[word] for word in readings.word[chosen].tolist()]
+        sentences = _sentences(passages, tokens, first, last, entries)
+        columns = [column.tolist() for column in tokens.spans(first, last)]
+        return sentences, list(map(Span, *columns, strict=True))
+
+    def _scored_readings(self, tokens: _Tokens) -> tuple[Readings, np.ndarray, np.ndarray]:
+        """The readings; then the options at each token, and their scores, as [tokens, options]."""
+        counts = self.arrays["counts"]
+        readings, batch = self.featurize(tokens.spellings, tokens.gaps, tokens.sentence, counts)
         scores = option_scores(numpy_ops, self.arrays, batch, lambda values: values)
-        scores = biased(scores, batch, self.arrays["biases"])
-        if only:
-            spans = owners[readings.first], starts[readings.first], ends[readings.last]
-            passed = np.append(False, only(*spans, readings.word))[batch["options"]]
-            scores = np.where(passed, scores + _CERTAIN, ABSENT)
-        chosen = choose(readings, batch["options"], scores)
-        first, last, word = (column[chosen] for column in readings[:3])
-
-        # A multiword entry becomes one word, as in the corpora. Words keep their case, for the
-        # models that read it, but not their accents.
-        begins = np.ones(len(tokens), bool)
-        for a, b in zip(first[last > first].tolist(), last[last > first].tolist(), strict=True):
-            begins[a + 1 : b + 1] = False
-        heads = np.flatnonzero(begins)
-        tails = np.append(heads[1:], len(tokens)) - 1
-        places = zip(
-            *(x.tolist() for x in (owners[heads], starts[heads], ends[tails])), strict=True
-        )
-        texts = [passage.text for passage in passages]
-        words = [texts[owner][start:end] for owner, start, end in places]
-        for i in np.flatnonzero((tails > heads) | ~np.fromiter(map(str.isascii, words), bool)):
-            plain = words[i].isascii()
-            words[i] = "_".join(words[i].split() if plain else tokens[heads[i] : tails[i] + 1])
-
-        word_bounds = heads.searchsorted(np.cumsum([0, *lengths]))
-        positions = heads.searchsorted(first) - word_bounds[numbers[first]]
-        entries = map(self.featurize.lexicon.words.__getitem__, word.tolist())
-        targets = [
-            Target(str(id), position, entry[:-2], entry[-1])
-            for id, (position, entry) in enumerate(zip(positions.tolist(), entries, strict=True))
-        ]
-        target_bounds = numbers[first].searchsorted(np.arange(len(lengths) + 1))
-        sentences = [
-            Sentence(str(owner), tuple(words[a:b]), ("",) * (b - a), tuple(targets[c:d]))
-            for owner, (a, b), (c, d) in zip(
-                owners[heads[word_bounds[:-1]]].tolist(),
-                itertools.pairwise(word_bounds.tolist()),
-                itertools.pairwise(target_bounds.tolist()),
-                strict=True,
-            )
-        ]
-        located = (x.tolist() for x in (owners[first], starts[first], ends[last]))
-        return sentences, list(map(Span, *located, strict=True))
+        return readings, batch["options"], biased(scores, batch, self.arrays["biases"])
 
 
 def biased(scores: np.ndarray, batch: Arrays, biases: np.ndarray) -> np.ndarray:
     """Adds the first of `biases` to all but familiar readings, and the second to multiword ones."""
-    own = biases[0] * ~batch["familiar"] + biases[1] * (batch["last"] > batch["first"])
-    return scores + np.append(np.float32(0), own)[batch["options"]]
+    eagerness, multiword_bias = biases
+    is_multiword = batch["last"] > batch["first"]
+    reading_biases = eagerness * ~batch["familiar"] + multiword_bias * is_multiword
+    return scores + _by_option(reading_biases, batch["options"])
+
+
+def _by_option(values: np.ndarray, options: np.ndarray) -> np.ndarray:
+    """Lays out a value for each reading as [tokens, options].
+
+    `options` counts readings from 1. Its 0 pads a token that has fewer, and gets a zero.
+    """
+    return np.append(np.zeros(1, values.dtype), values)[options]
 
 
 def choose(readings: Readings, options: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """From the left, each free token's best reading, where its readings together beat none."""
-    tokens = np.flatnonzero(np.exp(np.minimum(scores, 1)).sum(axis=1) > 1)
-    chosen = options[tokens, scores[tokens].argmax(axis=1)] - 1
-    last, kept = readings.last[chosen], np.ones(len(tokens), bool)
-    for i in np.flatnonzero(last > tokens).tolist():
-        if kept[i]:
-            kept[i + 1 : tokens.searchsorted(last[i], "right")] = False
-    return chosen[kept]
+    odds = np.exp(np.minimum(scores, 1))  # the cap prevents overflow, and changes no choice
+    first = np.flatnonzero(odds.sum(axis=1) > 1)
+    best_options = scores[first].argmax(axis=1)
+    chosen = options[first, best_options] - 1  # `options` counts readings from 1
+    last = readings.last[chosen]
+
+    is_free = np.ones(len(chosen), bool)
+    for multiword in np.flatnonzero(last > first).tolist():
+        if is_free[multiword]:
+            next_outside = first.searchsorted(last[multiword], "right")
+            is_free[multiword + 1 : next_outside] = False
+    return chosen[is_free]
+
+
+def _merged(readings: Readings, required: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The `required` readings, and the `usual` ones that share no token with them, in order."""
+    lies_before = readings.last[usual, None] < readings.first[required]
+    lies_after = readings.first[usual, None] > readings.last[required]
+    is_clear = (lies_before | lies_after).all(axis=1)
+    return np.union1d(required, usual[is_clear])
+
+
+def _sentences(
+    passages: list[Passage],
+    tokens: _Tokens,
+    first: np.ndarray,
+    last: np.ndarray,
+    entries: list[str],
+) -> list[Sentence]:
+    """Each target has its `first` and `last` token, and its entry as "LEMMA POS"."""
+    # A multiword entry becomes one word, as in the corpora.
+    begins_word = np.ones(len(tokens.spellings), bool)
+    for multiword in np.flatnonzero(last > first).tolist():
+        begins_word[first[multiword] + 1 : last[multiword] + 1] = False
+    word_firsts = np.flatnonzero(begins_word)
+    word_lasts = np.append(word_firsts[1:], len(begins_word)) - 1
+    words = _words(passages, tokens, word_firsts, word_lasts)
+
+    # Where each sentence's words and targets start, and where the last one's end.
+    sentence_numbers = np.arange(tokens.sentence[-1] + 2)
+    word_bounds = tokens.sentence[word_firsts].searchsorted(sentence_numbers)
+    target_bounds = tokens.sentence[first].searchsorted(sentence_numbers)
+
+    positions = word_firsts.searchsorted(first) - word_bounds[tokens.sentence[first]]
+    targets = [
+        Target(str(number), position, entry[:-2], entry[-1])
+        for number, (position, entry) in enumerate(zip(positions.tolist(), entries, strict=True))
+    ]
+    documents = tokens.passage[word_firsts[word_bounds[:-1]]]
+    sentences = []
+    for document, (word_start, word_end), (target_start, target_end) in zip(
+        documents.tolist(),
+        itertools.pairwise(word_bounds.tolist()),
+        itertools.pairwise(target_bounds.tolist()),
+        strict=True,
+    ):
+        own_words = tuple(words[word_start:word_end])
+        own_targets = tuple(targets[target_start:target_end])
+        no_tags = ("",) * len(own_words)
+        sentences.append(Sentence(str(document), own_words, no_tags, own_targets))
+    return sentences
+
+
+def _words(
+    passages: list[Passage], tokens: _Tokens, first: np.ndarray, last: np.ndarray
+) -> list[str]:
+    """The runs of tokens as typed, for the models that read case, but without accents."""
+    texts = [passage.text for passage in passages]
+    spans = zip(*(column.tolist() for column in tokens.spans(first, last)), strict=True)
+    words = [texts[passage][start:end] for passage, start, end in spans]
+    is_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
+    for word in np.flatnonzero(is_ascii & (last > first)).tolist():
+        words[word] = "_".join(words[word].split())
+    for word in np.flatnonzero(~is_ascii).tolist():
+        words[word] = "_".join(tokens.spellings[first[word] : last[word] + 1])
+    return words
 
 
 @functools.cache

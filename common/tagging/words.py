@@ -1,46 +1,60 @@
-"""What a tagger returns."""
+"""What a tagger returns: plain values, which hold no part of the model that made them."""
 
 import dataclasses
-import functools
-import warnings
 from typing import Any
 
-import numpy as np
+from common.tagging.synsets import SynsetFacts, facts_of, nltk_synset, nltk_wordnet
 
-from common.errors import WsdError
-from common.lexicon.inventory import Inventory, Synset
-from common.resources import store
+__all__ = ["Label", "Sense", "Word", "nltk_wordnet"]
+
+# A sense key and its definition. WordNet's keys have None, as theirs can be looked up.
+type Label = tuple[str, str | None]
 
 
 @dataclasses.dataclass(slots=True)
 class Sense:
+    """Where a model's senses aren't WordNet's, `offset`, `synset_name` and `synset` are None."""
+
     sense_key: str
     probability: float
-    _inventory: Inventory = dataclasses.field(repr=False, compare=False)
-    _number: int = dataclasses.field(repr=False, compare=False)
+    _own_definition: str | None = dataclasses.field(repr=False)
 
     @property
-    def _synset(self) -> Synset:
-        return self._inventory.synset(self._inventory.synset_number(self._number))
+    def _facts(self) -> SynsetFacts | None:
+        return facts_of(self.sense_key) if self._own_definition is None else None
 
     @property
-    def offset(self) -> int:
+    def offset(self) -> int | None:
         """The synset's offset in WordNet 3.0."""
-        return self._synset.offset
+        facts = self._facts
+        return facts.offset if facts else None
 
     @property
-    def synset_name(self) -> str:
+    def synset_name(self) -> str | None:
         """NLTK's name for the synset, such as bank.n.01."""
-        return _synset_name(self._inventory, self._inventory.synset_number(self._number))
+        facts = self._facts
+        return facts.name if facts else None
 
     @property
     def definition(self) -> str:
-        return self._synset.definition
+        facts = self._facts
+        return facts.definition if facts else self._own_definition or ""
 
     @property
     def synset(self) -> Any:
         """NLTK's `Synset`. It needs WordNet, in NLTK's data or the prepared data."""
-        return nltk_wordnet().synset_from_pos_and_offset(self._synset.pos, self.offset)
+        facts = self._facts
+        return nltk_synset(facts.pos, facts.offset) if facts else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field but `synset`, in types that JSON can hold."""
+        return {
+            "sense_key": self.sense_key,
+            "offset": self.offset,
+            "synset_name": self.synset_name,
+            "probability": self.probability,
+            "definition": self.definition,
+        }
 
 
 @dataclasses.dataclass(slots=True)
@@ -52,51 +66,24 @@ class Word(Sense):
     end: int
     lemma: str
     pos: str  # n, v, a or r
-    _probabilities: np.ndarray = dataclasses.field(repr=False, compare=False)
+    # Every sense of that lemma and part of speech, in the inventory's order.
+    _labels: tuple[Label, ...] = dataclasses.field(repr=False, compare=False)
+    _probabilities: tuple[float, ...] = dataclasses.field(repr=False, compare=False)
 
     @property
     def alternatives(self) -> list[Sense]:
         """All the senses of its lemma and part of speech, the likeliest first."""
-        inventory, numbers = self._inventory, self._inventory.senses(self.lemma, self.pos)
-        senses = [
-            Sense(inventory.keys[number], probability, inventory, number)
-            for number, probability in zip(numbers, self._probabilities.tolist(), strict=False)
-        ]
+        pairs = zip(self._labels, self._probabilities, strict=True)
+        senses = [Sense(key, probability, definition) for (key, definition), probability in pairs]
         return sorted(senses, key=lambda sense: -sense.probability)
 
-
-def _synset_name(inventory: Inventory, number: int) -> str:
-    """Its place among its first lemma's synsets. NLTK 3.10 counts satellites among themselves."""
-    synset = inventory.synset(number)
-    lemma = synset.lemmas[0].lower()
-    rivals = [
-        inventory.synset_number(sense)
-        for sense in inventory.senses(lemma, synset.pos.replace("s", "a"))
-        if synset.pos != "s" or "%5" in inventory.keys[sense]
-    ]
-    return f"{lemma}.{synset.pos}.{rivals.index(number) + 1:02}"
-
-
-@functools.cache
-def nltk_wordnet() -> Any:
-    import nltk
-    from nltk.corpus import wordnet
-    from nltk.corpus.reader import WordNetCorpusReader
-
-    try:
-        wordnet.ensure_loaded()
-        return wordnet
-    except LookupError:
-        if not store.is_prepared("wordnet"):
-            raise WsdError(
-                "WordNet is not installed; run python -m experiments.prepare_data "
-                "--resources=wordnet"
-            ) from None
-
-    class Reader(WordNetCorpusReader):
-        def map_wn(self, *_: object) -> None:
-            """NLTK would look in its own data for WordNet 3.0, which this is."""
-
-    nltk.data.path.append(str(store.data_dir()))  # it reads nothing outside these
-    with warnings.catch_warnings(action="ignore"):  # that other languages are unavailable
-        return Reader(str(store.folder("wordnet")), None)
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "start": self.start,
+            "end": self.end,
+            "lemma": self.lemma,
+            "pos": self.pos,
+            **super().to_dict(),
+            "alternatives": [sense.to_dict() for sense in self.alternatives],
+        }

@@ -11,9 +11,10 @@ from common.errors import WsdError
 from common.lexicon.inventory import Inventory, Synset
 from common.lexicon.vocabulary import Ranking, Vocabulary, encode
 from common.resources import load
-from common.tagging import frontend, tagger
+from common.tagging import frontend, parts
+from common.tagging.synsets import nltk_wordnet
 from common.tagging.tagger import Tagger
-from common.tagging.words import Sense, nltk_wordnet
+from common.tagging.words import Sense
 from common.text.tokens import locate, tokenize
 
 STORY = (
@@ -100,7 +101,7 @@ def test_typography_changes_no_sense(plain):
 def test_a_long_text_is_cut_between_sentences_and_batches_are_lazy(plain, monkeypatch):
     text = f"{STORY}. " * 9
     whole = plain.tag(text)
-    monkeypatch.setattr(tagger, "BATCH", 400)
+    monkeypatch.setattr(parts, "LONGEST", 400)
     assert plain.tag(text) == whole
     blocks = (text[i : i + 7] for i in range(0, len(text), 7))
     assert [word for part in plain.tag_stream(blocks) for word in part] == whole
@@ -132,7 +133,36 @@ def test_senses_agree_with_nltk(real_data):
     assert [s.sense_key[7:9] for s in word.alternatives] == ["%5", "%5"]
     assert word.alternatives[0].sense_key == word.sense_key
     for number in range(0, len(inventory.keys), 97):
-        sense = Sense(inventory.keys[number], 1, inventory, number)
+        sense = Sense(inventory.keys[number], 1, None)
         theirs = nltk_wordnet().synset(sense.synset_name)
         assert (theirs, theirs.offset()) == (sense.synset, sense.offset)
         assert theirs.name() == sense.synset_name
+        assert sense.sense_key.partition("%")[0] in map(str.lower, theirs.lemma_names())
+
+
+@pytest.mark.parametrize("kind", [iter, tuple, np.array, dict.fromkeys])
+def test_any_iterable_serves_for_a_list(plain, kind):
+    tokens = ["Geese", "took", "the", "bait", "."]
+    assert [word.start for word in plain.tag_tokens(kind(tokens))] == [0, 1, 3]
+    assert [*plain.tag_many(kind(tokens))] == [*map(plain.tag, tokens)]
+    assert [*plain.tag_stream(kind(["Ge", "ese"]))] == [plain.tag("Geese")]
+    assert plain.tag_tokens(kind([])) == []
+
+
+def test_bytes_are_no_text(plain):
+    for call in (plain.tag, lambda text: plain.tag_span(text, 0, 1)):
+        with pytest.raises(TypeError, match="must be a str, not bytes"):
+            call(b"bank")
+
+
+def test_a_word_is_the_callers_own(plain):
+    plain.tag_span("A bank", 2, 6).start = 99
+    assert plain.tag_span("A bank", 2, 6).start == 2
+
+
+def test_a_span_may_cross_a_cut(plain, monkeypatch):
+    text = "The big meeting took place at noon"
+    monkeypatch.setattr(parts, "LONGEST", 22)
+    assert [part.text for part in parts.parts_of([text])] == [text[:21], text[21:]]
+    assert plain.tag_span(text, 16, 26).lemma == "take_place"
+    assert plain.tag_span(text, 20, 27).text == "place"

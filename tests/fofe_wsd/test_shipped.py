@@ -14,13 +14,15 @@ import fofe_wsd
 from common.corpora.keys import read_keys
 from common.errors import WsdError
 from common.tagging import frontend
-from common.tagging.words import Sense, nltk_wordnet
+from common.tagging.synsets import nltk_wordnet
+from common.tagging.words import Sense
 from experiments import predict
 from experiments.benchmarks.tagging import overlap_scores
 from experiments.tabulation.results import PUBLISHED
 from fofe_wsd.fast.system import SHIPPED
 
 BANKS = "He fished from the river bank, then took his cheque to the bank."
+RIVER = "The river was wide. Fish swam in the muddy water near the reeds. He walked to the bank."
 SLOPE, FIRM = "bank.n.01", "depository_financial_institution.n.01"
 
 
@@ -66,7 +68,7 @@ def test_typography_and_neighbouring_texts_change_no_sense(tagger):
 def test_threads_keep_the_order_and_leave_blas_as_it_was(tagger, monkeypatch):
     texts = [" ".join(BANKS.split()[i:]) for i in range(12)]
     expected, before = [tagger.tag(text) for text in texts], threadpool_info()
-    monkeypatch.setattr("common.tagging.tagger.BATCH", 100)
+    monkeypatch.setattr("common.tagging.parts.LONGEST", 100)
     monkeypatch.setattr("common.tagging.tagger.THREADS", 3)
     for ours, theirs in zip(tagger.tag_many(texts), expected, strict=True):
         assert [(w.start, w.sense_key) for w in ours] == [(w.start, w.sense_key) for w in theirs]
@@ -80,15 +82,56 @@ def test_any_string_gets_exact_offsets_and_probabilities(tagger, text):
         assert sum(sense.probability for sense in word.alternatives) == pytest.approx(1, abs=1e-4)
 
 
-def test_odd_sense_keys_resolve(tagger):
-    inventory = tagger.system.inventory
-    for lemma, pos, key, offset in [
-        ("first", "a", "first%5:00:00:ordinal:00", 2202047),
-        ("previous", "a", "previous%5:00:00:preceding(a):00", 127137),
-        ("km/h", "n", "km/h%1:28:00::", 15279767),
-        ("achilles'_heel", "n", "achilles'_heel%1:07:00::", 5042468),
+def test_odd_sense_keys_resolve():
+    for key, offset in [
+        ("first%5:00:00:ordinal:00", 2202047),
+        ("previous%5:00:00:preceding(a):00", 127137),
+        ("km/h%1:28:00::", 15279767),
+        ("achilles'_heel%1:07:00::", 5042468),
     ]:
-        assert Sense(key, 1, inventory, inventory.find(lemma, pos, key)).offset == offset
+        assert Sense(key, 1, None).offset == offset
+
+
+@pytest.mark.parametrize("longest_part", [1 << 16, 130])
+def test_a_span_gets_what_tag_gives_it(tagger, monkeypatch, longest_part):
+    monkeypatch.setattr("common.tagging.parts.LONGEST", longest_part)
+    text = f"{RIVER} {BANKS}\n\nThe meeting took place in the café. {RIVER}"
+    for word in tagger.tag(text):
+        for pos in (None, word.pos):
+            same = tagger.tag_span(text, word.start, word.end, pos)
+            assert (same, same.alternatives) == (word, word.alternatives)
+
+
+def test_a_span_that_tag_reads_otherwise_keeps_its_context(tagger):
+    def shore_probability(before):
+        text = f"{before} They bank there."
+        assert [word.pos for word in tagger.tag(text) if word.text == "bank"] == ["v"]
+        word = tagger.tag_span(text, len(text) - 11, len(text) - 7, "n")
+        return next(sense.probability for sense in word.alternatives if sense.synset_name == SLOPE)
+
+    river, money = "Fish swam in the muddy river.", "Investors deposited money and took loans."
+    assert shore_probability(river) > 1.5 * shore_probability(money)
+
+
+def test_lesk_agrees_with_tag(tagger, real_data):
+    real_data("wordnet")
+    assert tagger.tag(RIVER)[-1].synset_name == SLOPE
+    assert fofe_wsd.lesk(RIVER.split(), "bank").name() == SLOPE
+    assert fofe_wsd.lesk(RIVER, "bank", "n", nltk_wordnet().synsets("bank")).name() == SLOPE
+
+
+@pytest.mark.parametrize("pos", [None, "", "n", "v", "r", "s", "NN", "N", "nv"])
+def test_lesk_answers_wherever_nltks_does(real_data, pos):
+    from nltk.wsd import lesk
+
+    real_data("wordnet")
+    text = "they can't go , won't see Mr. Li at 3.5 in the U.S. ; he saw us"
+    tokens = text.split()
+    for word in ("can", "won", "see", "saw", "Mr", "3", "U", "us", "go", "zorble", ","):
+        candidates = nltk_wordnet().synsets(word)
+        ours = fofe_wsd.lesk(tokens, word, pos)
+        assert (ours is None) == (lesk(tokens, word, pos, candidates) is None), word
+        assert ours is None or ours in candidates, word
 
 
 def test_lesk_takes_nltks_arguments(real_data):
