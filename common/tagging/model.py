@@ -6,6 +6,7 @@ import functools
 import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from common.tagging import frontend
 from common.tagging.frontend import Passage, Span
 from common.tagging.lexicon import POS
 from common.tagging.parts import Part
-from common.tagging.threads import forks_held_back, one_blas_thread, side_by_side
+from common.tagging.threads import forks_held_back, one_blas_thread
 from common.tagging.words import Label, Word
 
 # Up to this many characters, BLAS threads gain little, and lose much when the cores are busy.
@@ -50,19 +51,31 @@ class Model:
 
     def words(self, batches: Sequence[list[Part]]) -> list[list[Word]]:
         """A list for each part of each batch. The batches are tagged at the same time."""
-        with forks_held_back():
-            if len(batches) == 1:
-                with _suitable_blas_threads(batches[0]):
-                    return self._batch_words(batches[0])
-            return [words for batch in side_by_side(self._batch_words, batches) for words in batch]
+        has_company = len(batches) > 1
 
-    def word_at(self, part: Part, start: int, end: int, wanted_pos: Sequence[str]) -> Word | None:
+        def tagged(batch: list[Part]) -> list[list[Word]]:
+            with _suitable_blas_threads(batch, has_company):
+                passages = [frontend.passage_of(part.text) for part in batch]
+                return self._ranked(batch, *self._front_end.analyse(passages))
+
+        with forks_held_back():
+            if not has_company:
+                return tagged(batches[0])
+            # With a core for each batch, one's Python overlaps another's matrix products.
+            with ThreadPoolExecutor(len(batches)) as pool:
+                return [words for batch in pool.map(tagged, batches) for words in batch]
+
+    def word_at(
+        self, part: Part, has_company: bool, start: int, end: int, wanted_pos: Sequence[str]
+    ) -> Word | None:
         """The word made of the tokens that a span touches, as one of `wanted_pos`.
 
         It is what `words` gives, unless that leaves these tokens out or reads them in another way.
+        `has_company` says whether that would get other batches too: it sets the BLAS's threads,
+        and with them a probability's last digit.
         """
-        with forks_held_back(), _suitable_blas_threads([part]):
-            passage, words = self._last_part(part)
+        with forks_held_back():
+            passage, words = self._last_part(part, has_company)
             starts, ends = passage.starts + part.origin, passage.ends + part.origin
             touched = np.flatnonzero((ends > start) & (starts < end))
             if not len(touched):
@@ -75,15 +88,13 @@ class Model:
 
             if word := match_among(words):
                 return dataclasses.replace(word)  # the caller may change its own copy
-            return match_among(self._words_insisting(part, passage, span, wanted_pos))
+            with _suitable_blas_threads([part], has_company):
+                return match_among(self._words_insisting(part, passage, span, wanted_pos))
 
-    def _batch_words(self, batch: list[Part]) -> list[list[Word]]:
-        passages = [frontend.passage_of(part.text) for part in batch]
-        return self._ranked(batch, *self._front_end.analyse(passages))
-
-    def _passage_and_words(self, part: Part) -> tuple[Passage, list[Word]]:
+    def _passage_and_words(self, part: Part, has_company: bool) -> tuple[Passage, list[Word]]:
         passage = frontend.passage_of(part.text)
-        [words] = self._ranked([part], *self._front_end.analyse([passage]))
+        with _suitable_blas_threads([part], has_company):
+            [words] = self._ranked([part], *self._front_end.analyse([passage]))
         return passage, words
 
     def _words_insisting(
@@ -153,6 +164,8 @@ class Model:
         return tuple((inventory.keys[sense], inventory.definition(sense)) for sense in senses)
 
 
-def _suitable_blas_threads(batch: list[Part]) -> contextlib.AbstractContextManager[None]:
+def _suitable_blas_threads(
+    batch: list[Part], has_company: bool
+) -> contextlib.AbstractContextManager[None]:
     is_short = sum(len(part.text) for part in batch) <= _SHORT
-    return one_blas_thread() if is_short else contextlib.nullcontext()
+    return one_blas_thread() if is_short or has_company else contextlib.nullcontext()

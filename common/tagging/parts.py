@@ -17,6 +17,10 @@ class Part(NamedTuple):
     text: str
     origin: int = 0  # its offset in the whole text
 
+    @property
+    def end(self) -> int:
+        return self.origin + len(self.text)
+
 
 def is_long(text: str) -> bool:
     return len(require_text(text)) > LONGEST
@@ -52,15 +56,6 @@ def parts_of(blocks: Iterable[str]) -> Iterator[Part]:
             start = end
         held, origin = held[start:], origin + start
     yield Part(held, origin)
-
-
-def part_around(text: str, start: int, end: int) -> Part:
-    """The part in which a span of `text` starts, extended if the span ends in a later one."""
-    for part in parts_of([text]):
-        part_end = part.origin + len(part.text)
-        if start < part_end:
-            break
-    return Part(text[part.origin : max(part_end, end)], part.origin)
 
 
 def _end_of_part(text: str, start: int) -> int:

@@ -97,13 +97,31 @@ class Tagger:
         if not 0 <= start <= end <= len(parts.require_text(text)):
             raise WsdError(f"{start} to {end} is not a span of a text of {len(text)} characters")
         wanted_pos = POS if pos is None else (_checked_pos(pos),)
-        word_start = end - len(text[start:end].lstrip())  # a space may lie in the part before
-        part = parts.part_around(text, word_start, word_start + len(text[start:end].strip()))
-        return self._model.word_at(part, start, end, wanted_pos)
+        # Spaces around the word may lie in other parts.
+        word_start = end - len(text[start:end].lstrip())
+        word_end = word_start + len(text[start:end].strip())
+        part, has_company = _part_at(text, word_start)
+        if word_end > part.end:
+            part = Part(text[part.origin : word_end], part.origin)
+        return self._model.word_at(part, has_company, start, end, wanted_pos)
 
     def _tagged(self, batches: Iterable[list[Part]]) -> Iterator[list[Word]]:
-        for group in itertools.batched(batches, THREADS, strict=False):
+        for group in _groups(batches):
             yield from self._model.words(group)
+
+
+def _groups[T](batches: Iterable[T]) -> Iterator[tuple[T, ...]]:
+    """Those that are tagged at the same time."""
+    return itertools.batched(batches, THREADS, strict=False)
+
+
+def _part_at(text: str, offset: int) -> tuple[Part, bool]:
+    """The part that holds `offset`, and whether `tag` would tag others at the same time."""
+    for group in _groups(parts.parts_of([text])):
+        for part in group:
+            if offset < part.end or part.end == len(text):
+                return part, len(group) > 1
+    raise AssertionError("the parts cover the text")
 
 
 def _checked_pos(pos: str) -> str:

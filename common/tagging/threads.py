@@ -1,12 +1,12 @@
 """What tagging shares with the rest of its process: forks, and the threads of NumPy's BLAS."""
 
 import collections
+import concurrent.futures.thread  # noqa: F401  (so that it registers for forks before we do)
 import contextlib
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 
 from threadpoolctl import LibController, ThreadpoolController
 
@@ -127,16 +127,3 @@ def _counts_by_thread(library: LibController) -> bool:
 
 
 one_blas_thread = _BlasLimit().one_thread
-
-
-def side_by_side[Task, Result](
-    function: Callable[[Task], Result], tasks: Sequence[Task]
-) -> list[Result]:
-    """Gives each task a thread, so that one's Python overlaps another's matrix products."""
-
-    def on_one_core(task: Task) -> Result:
-        with one_blas_thread():
-            return function(task)
-
-    with ThreadPoolExecutor(len(tasks)) as pool:
-        return list(pool.map(on_one_core, tasks))

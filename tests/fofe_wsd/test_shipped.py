@@ -102,6 +102,15 @@ def test_a_span_gets_what_tag_gives_it(tagger, monkeypatch, longest_part):
             assert (same, same.alternatives) == (word, word.alternatives)
 
 
+def test_a_span_has_tags_probability_to_the_last_digit(tagger, monkeypatch):
+    """Two parts are tagged side by side, and the third alone, with more BLAS threads."""
+    monkeypatch.setattr("common.tagging.parts.LONGEST", 6000)
+    monkeypatch.setattr("common.tagging.tagger.THREADS", 2)
+    text = f"{RIVER} {BANKS} " * 110
+    words = tagger.tag(text)[::23]
+    assert [tagger.tag_span(text, word.start, word.end) for word in words] == words
+
+
 def test_a_span_that_tag_reads_otherwise_keeps_its_context(tagger):
     def shore_probability(before):
         text = f"{before} They bank there."
