@@ -4,7 +4,9 @@ VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .uv/bin/uv)
 OWN_UV := $(filter .uv/bin/uv,$(UV))
-INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
+# Where Python may not write bytecode, every process would compile TensorFlow again.
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python \
+  --constraint constraints.txt
 
 .PHONY: quickstart install platform constraints data test lint reproduce accurate fast benchmark
 
