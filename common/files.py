@@ -10,10 +10,14 @@ import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from common.errors import reading
+from common.errors import WsdError, reading
 
 # A draft lies in a folder of its own, whose lock its process holds for as long as it lives.
-_DRAFT_FOLDER = re.compile(r"\.partial-[0-9a-f]{32}")
+DRAFT_NAME = re.compile(r"\.partial-[0-9a-f]{32}")
+
+
+def draft_name() -> str:
+    return f".partial-{uuid.uuid4().hex}"
 
 
 @contextlib.contextmanager
@@ -24,7 +28,7 @@ def staged(path: Path, replace: bool = True) -> Iterator[Path]:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     clear_drafts(path.parent)
-    with _held_then_removed(path.parent / f".partial-{uuid.uuid4().hex}", wait=True) as scratch:
+    with _held_then_removed(path.parent / draft_name(), wait=True) as scratch:
         draft = scratch / path.name
         yield draft
         if replace and draft.is_dir() and path.is_dir():
@@ -38,8 +42,8 @@ def staged(path: Path, replace: bool = True) -> Iterator[Path]:
 
 def clear_drafts(folder: Path) -> None:
     """Removes what `staged` left in `folder` when its process was killed."""
-    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
-    for name in filter(_DRAFT_FOLDER.fullmatch, names):
+    names = os.listdir(folder) if folder.is_dir() and os.access(folder, os.R_OK) else []
+    for name in filter(DRAFT_NAME.fullmatch, names):
         # A live process's draft can't be locked, nor can another user's.
         with contextlib.suppress(OSError), _held_then_removed(folder / name, wait=False):
             pass
@@ -66,6 +70,15 @@ def is_read_only(path: str | os.PathLike[str]) -> bool:
     if not os.path.exists(path):
         return False
     return not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222)
+
+
+def require_writable(folder: Path) -> None:
+    """Refuses a folder, which need not exist yet, in which no file could be made."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise WsdError(f"{nearest}: not a folder")
+    if is_read_only(nearest):
+        raise WsdError(f"{nearest}: the folder is read-only")
 
 
 def fingerprint(value: object) -> str:

@@ -15,6 +15,7 @@ from typing import Any
 from common.corpora.task import Task, TaskSettings
 from common.errors import WsdError
 from common.startup import load_tensorflow
+from common.training.folder import ANSWERS, MANIFEST, RESULT, RunFolder
 from common.training.settings import (
     DeviceSettings,
     FolderSettings,
@@ -40,8 +41,6 @@ def train(argv: Sequence[str], train_member: Callable[[Sequence[str]], Trained])
 
     load_tensorflow()
     from common.training import devices
-    from common.training.folder import ANSWERS, MANIFEST, RESULT, RunFolder
-    from common.training.lock import claimed
     from hcan.accurate.ensemble import MODEL, Ensemble
 
     if devices.strategy_name(DeviceSettings()) == "multi_worker":
@@ -53,7 +52,7 @@ def train(argv: Sequence[str], train_member: Callable[[Sequence[str]], Trained])
     shared = dataclasses.asdict(task_settings) | arguments.given
     flags = [f"--{name}={shared[name]}" for name in shared.keys() - {"model", "members"}]
     folder = RunFolder(path)
-    with claimed(folder):
+    with runs.claimed_until_finished(folder):
         # The members compare the data.
         folder.check(MODEL, settings, folder.manifest()["data"] if folder.has(MANIFEST) else {})
         progress = []

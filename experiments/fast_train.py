@@ -14,8 +14,9 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.glosses.labels import Labels, LabelSettings
 from common.resources import load
 from common.startup import load_tensorflow
+from common.training.folder import ANSWERS, MANIFEST, RunFolder
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, outcome, runs
+from experiments import cli, leaks, outcome, runs
 from experiments.label import TeacherSettings
 from fofe_wsd.fast.settings import FastSettings
 
@@ -28,12 +29,13 @@ def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
     arguments.required("model_dir")
     arguments.required("labels")
     settings, task = arguments.settings(FastSettings), load_task(arguments.settings(TaskSettings))
-    labels, overlap = Labels(arguments.settings(LabelSettings)), runs.overlap_filter(task)
+    labels, overlap = Labels(arguments.settings(LabelSettings)), leaks.overlap_filter(task)
     data = {"labels": labels.provenance(overlap.fingerprint, task.provenance.get("inventory"))}
+    if not RunFolder(arguments.required("model_dir")).has(MANIFEST):
+        leaks.require_filtered(labels, overlap)
     vectors, data["vectors"] = load.vectors(settings.vectors, settings.embedding_size)
 
     load_tensorflow()
-    from common.training.folder import ANSWERS, RunFolder
     from fofe_wsd.fast.job import FastJob
     from fofe_wsd.fast.system import COMPACT, MODEL, FastSystem
 

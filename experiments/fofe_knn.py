@@ -4,9 +4,11 @@ python -m experiments.fofe_knn --model_dir=runs/fofe [--classifier=centroid] [--
 
 A flag that you leave out takes the value that pre-training had. Each set of classifiers is kept in
 the run folder, and experiments.predict uses the one that this command was last asked for.
+Other test or development data than pre-training had is refused if it is in the pre-training text.
 """
 
 import dataclasses
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -16,10 +18,13 @@ from common.errors import WsdError
 from common.files import fingerprint
 from common.lexicon.vocabulary import encode
 from common.startup import load_tensorflow
+from common.training.folder import ANSWERS, CLASSIFIERS, RESULT, RunFolder
+from common.training.lock import claimed
 from common.training.settings import FolderSettings, PrecisionSettings
-from experiments import cli, fofe_pretrain, outcome, runs
+from experiments import cli, fofe_pretrain, leaks, outcome, runs
 from fofe_wsd.settings import ClassifierSettings
 
+log = logging.getLogger("experiments.fofe_knn")
 SETTINGS = (FolderSettings, TaskSettings, ClassifierSettings, PrecisionSettings)
 
 
@@ -27,43 +32,63 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
     arguments = cli.parse(argv, __doc__, *SETTINGS, ignoring=fofe_pretrain.SETTINGS)
     path = arguments.required("model_dir")
     load_tensorflow()
-    from common.training.folder import ANSWERS, RESULT, RunFolder
-    from common.training.lock import claimed
     from fofe_wsd.embedder import MODEL, Embedder
-    from fofe_wsd.system import CLASSIFIERS, CURRENT, FofeSystem
+    from fofe_wsd.system import FofeSystem
 
     folder, started = RunFolder(path), time.monotonic()
-    stored = folder.manifest(MODEL)["settings"]
-    stored |= {name: folder.located(stored[name]) for name in ("train", "dev", "test")}
+    folder.manifest(MODEL)
+    if not folder.has(RESULT):
+        raise WsdError(f"{path}: pre-training hasn't finished; its command resumes it")
+    stored = leaks.stored_settings(folder)
     task_settings = arguments.settings(TaskSettings, stored)
     settings = arguments.settings(ClassifierSettings, stored)
     precision = arguments.settings(PrecisionSettings, stored)
+    task = load_task(task_settings)
+    identity = [
+        *map(dataclasses.asdict, (settings, precision)),
+        [task_settings.inventory, task_settings.held_out, task_settings.dev_modifiers],
+        {role: source["fingerprint"] for role, source in task.provenance.items()},
+    ]
+    name = f"{settings.classifier}-{fingerprint(identity)[:8]}"
+    home = f"{CLASSIFIERS}/{name}"
+    if folder.has(f"{home}/{RESULT}"):
+        result = folder.read_json(f"{home}/{RESULT}", dev=dict)
+        if "unseen_dev" not in result:  # format 1 made no check
+            task = leaks.unseen_in_pretraining(task, task_settings, folder)
+        _make_current(folder, name)
+        return result, task
+
     with claimed(folder):
-        if not folder.has(RESULT):
-            raise WsdError(f"{path}: pre-training hasn't finished; its command resumes it")
-        task = load_task(task_settings)
-        identity = [
-            *map(dataclasses.asdict, (settings, precision)),
-            [task_settings.inventory, task_settings.held_out, task_settings.dev_modifiers],
-            {role: source["fingerprint"] for role, source in task.provenance.items()},
-        ]
-        name = f"{settings.classifier}-{fingerprint(identity)[:8]}"
-        home = f"{CLASSIFIERS}/{name}"
-        if not folder.has(f"{home}/{RESULT}"):
-            embedder = Embedder.load(folder, precision.precision)
-            train = encode(task.train, embedder.vocabulary, task.inventory)
-            system = FofeSystem.fit(embedder, task.inventory, train, settings)
-            system.save(folder, name)
-            result = {
-                "folder": home,
-                "settings": folder.stored_values([task_settings, settings, precision]),
-                "data": task.provenance,
-                "dev": task.dev_scores(system.predict(task.all_dev)),
-                **runs.tested(system, task, folder, f"{home}/{ANSWERS}"),
-            }
-            folder.write_json(f"{home}/{RESULT}", {**result, "seconds": time.monotonic() - started})
+        task = leaks.unseen_in_pretraining(task, task_settings, folder)
+        embedder = Embedder.load(folder, precision.precision)
+        train = encode(task.train, embedder.vocabulary, task.inventory)
+        system = FofeSystem.fit(embedder, task.inventory, train, settings)
+        system.save(folder, name)
+        result = {
+            "folder": home,
+            "settings": folder.stored_values([task_settings, settings, precision]),
+            "data": task.provenance,
+            "unseen_dev": list(task.dev),
+            "dev": task.dev_scores(system.predict(task.all_dev)) if task.dev else {},
+            **runs.tested(system, task, folder, f"{home}/{ANSWERS}"),
+        }
+        folder.write_json(f"{home}/{RESULT}", {**result, "seconds": time.monotonic() - started})
+        _make_current(folder, name)
+    return folder.read_json(f"{home}/{RESULT}"), task
+
+
+def _make_current(folder: RunFolder, name: str) -> None:
+    """Makes `predict` use the classifiers `name`, unless the folder is read-only."""
+    from fofe_wsd.system import CURRENT
+
+    if folder.has(CURRENT) and folder.read_json(CURRENT).get("name") == name:
+        return
+    try:
+        folder.require_writable(CLASSIFIERS)
+    except WsdError as error:
+        log.warning("%s, so predict keeps the classifiers that it had.", error)
+    else:
         folder.write_json(CURRENT, {"name": name})
-        return folder.read_json(f"{home}/{RESULT}"), task
 
 
 def main(argv: Sequence[str]) -> None:

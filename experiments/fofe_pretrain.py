@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from common.corpora.task import Task, TaskSettings, load_task
 from common.resources import load
 from common.startup import load_tensorflow
+from common.training.folder import RunFolder
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, outcome, runs
+from experiments import cli, leaks, outcome, runs
 from fofe_wsd.settings import ClassifierSettings, FofeSettings
 
 if TYPE_CHECKING:
@@ -34,17 +35,19 @@ def prepared(
     vectors = None
     if settings.vectors != "none":
         vectors, data["vectors"] = load.vectors(settings.vectors, settings.embedding_size)
-    overlap = runs.overlap_filter(task)
+    folder = RunFolder(arguments.settings(FolderSettings).model_dir, writable=False)
 
     load_tensorflow()
     from common.text.sources import text_sources
     from common.text.spool import stream_fingerprint, token_stream
     from fofe_wsd.job import FofeJob
 
-    sources = text_sources(settings.text, task)
+    overlap = leaks.overlap_filter(task, leaks.filter_kind(folder))
+    sources = text_sources(settings.text, task, settings.encoding)
     data["text"] = {
         "source": ", ".join(dict.fromkeys(source.provenance["source"] for source in sources)),
         "fingerprint": stream_fingerprint(sources, overlap, settings.max_tokens),
+        "filter": overlap.version,
     }
 
     def make_job(cluster: Cluster) -> FofeJob:

@@ -14,7 +14,7 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.resources import load
 from common.startup import load_tensorflow
 from common.training.settings import DeviceSettings, FolderSettings, TrainingSettings
-from experiments import cli, ensemble, outcome, runs
+from experiments import cli, ensemble, leaks, outcome, runs
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
 from hcan.settings import HcanSettings
@@ -64,7 +64,7 @@ def _train_accurate(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
     from hcan.accurate.job import AccurateJob
     from hcan.accurate.system import MODEL
 
-    seed, overlap = arguments.settings(TrainingSettings).seed, runs.overlap_filter(task)
+    seed, overlap = arguments.settings(TrainingSettings).seed, leaks.overlap_filter(task)
     result = runs.train_in_folder(
         arguments,
         MODEL,

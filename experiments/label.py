@@ -14,17 +14,16 @@ from tqdm import tqdm
 
 from common.corpora.task import TaskSettings, load_task
 from common.errors import WsdError
-from common.files import fingerprint
-from common.glosses.labels import RECORD, SENSES, Labels, LabelSettings
+from common.files import fingerprint, require_writable
+from common.glosses.labels import PASSAGES, RECORD, SENSES, Labels, LabelSettings
 from common.lexicon.vocabulary import Vocabulary, pieces_of
 from common.settings import Settings, setting
 from common.startup import load_tensorflow
 from common.training.settings import PrecisionSettings, TrainingSettings
-from experiments import cli, runs
+from experiments import cli, leaks
 from fofe_wsd.fast.settings import FastSettings
 
 log = logging.getLogger("experiments.label")
-_PASSAGES = "passages.json"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +34,7 @@ class TeacherSettings(Settings):
         "Unlabelled text: files, folders, globs, nltk:NAME, tfds:NAME, train, verbs_only (the "
         "training documents that label only verbs), and the inventory's examples and definitions.",
     )
+    encoding: str = setting("utf-8", "Of the files in --text, such as cp1252 or utf-16.")
     shard_tokens: int = setting(50_000, "Tokens in a shard.", at_least=1)
 
 
@@ -44,8 +44,9 @@ def label(argv: Sequence[str]) -> None:
     arguments.required("labels")
     teacher, settings = arguments.required("teacher"), arguments.settings(TeacherSettings)
     labels = Labels(arguments.settings(LabelSettings))
-    task = load_task(arguments.settings(TaskSettings))
-    overlap = runs.overlap_filter(task)
+    task_settings = arguments.settings(TaskSettings)
+    task = load_task(task_settings)
+    overlap = leaks.overlap_filter(task)
 
     load_tensorflow()
     from common.text import passages
@@ -53,34 +54,39 @@ def label(argv: Sequence[str]) -> None:
     from common.training.folder import WEIGHTS, RunFolder
     from hcan.accurate.system import MODEL, AccurateSystem
 
-    folder, sources = RunFolder(teacher, writable=False), text_sources(settings.text, task)
+    folder = RunFolder(teacher, writable=False)
+    sources = text_sources(settings.text, task, settings.encoding)
     data = folder.manifest(MODEL)["data"]
     weights = hashlib.sha256(folder.read(WEIGHTS)).hexdigest()
     prints = [source.provenance["fingerprint"] for source in sources]
     record = {
         "text": [source.name.rpartition("/")[2] for source in sources],
         "overlap": overlap.fingerprint,
+        "filter": overlap.version,
         "inventory": data.get("inventory", {}).get("fingerprint"),
         "fingerprint": fingerprint([weights, prints, overlap.fingerprint, settings.shard_tokens]),
     }
-    if not (labels.folder / RECORD).exists():
-        if any(labels.folder.glob("[!.]*")):
-            raise WsdError(f"{labels.folder}: holds other files; use a new folder")
-        labels.write(RECORD, record)
-    if labels.read()["fingerprint"] != record["fingerprint"]:
-        raise WsdError(
-            f"{labels.folder}: holds another teacher's or text's labels; use a new folder"
-        )
+    if (labels.folder / RECORD).exists():
+        if labels.record()["fingerprint"] != record["fingerprint"]:
+            raise WsdError(
+                f"{labels.folder}: holds another teacher's or text's labels; use a new folder"
+            )
+    elif any(labels.folder.glob("[!.]*")):
+        raise WsdError(f"{labels.folder}: holds other files; use a new folder")
     if not (left := [shard for shard in labels.shards if not shard.exists()]):
         log.info("%s is finished, and is left as it is.", labels.folder)
         return
+    require_writable(labels.folder)
+    leaks.require_unseen_by_teacher(task, task_settings, folder)
 
-    if not (labels.folder / _PASSAGES).exists():
+    if not (labels.folder / PASSAGES).exists():
         groups = passages.shards(
             sources, overlap, task.inventory, task.train, settings.shard_tokens
         )
-        labels.write(_PASSAGES, groups)
-    groups = labels.read(_PASSAGES)
+        labels.write(RECORD, record)  # only now, so that mending a bad input isn't a change
+        labels.write(PASSAGES, groups)
+    leaks.require_filtered(labels, overlap)
+    groups = labels.read(PASSAGES)
     if len(groups) < len(labels.shards):
         raise WsdError(f"--shards={len(labels.shards)}: the text fills only {len(groups)}")
     system = AccurateSystem.load(folder, arguments.settings(PrecisionSettings).precision)

@@ -7,22 +7,21 @@ Without --model_dir it uses the shipped model.
 
 import dataclasses
 import logging
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import fofe_wsd
 import hcan
-from common.corpora.keys import write_keys
-from common.corpora.readers import XML_SUFFIXES
+from common.corpora.keys import key_bytes
 from common.corpora.records import targets_of
 from common.errors import WsdError
 from common.resources import load
 from common.settings import Settings, setting
-from common.startup import load_tensorflow
+from common.training.folder import RunFolder
 from common.training.settings import FolderSettings, PrecisionSettings
-from experiments import cli
+from experiments import cli, outputs
+from fofe_wsd.fast.system import SHIPPED
 
 if TYPE_CHECKING:
     from common.tagging.tagger import Ranker
@@ -33,16 +32,15 @@ log = logging.getLogger("experiments.predict")
 @dataclasses.dataclass(frozen=True)
 class PredictSettings(Settings):
     corpus: str = setting("", "An XML file or folder, or a name such as ALL or senseval2.")
-    output: str = setting("", "The key file to write; a name ending in .gz is compressed.")
+    output: str = setting(
+        "", "The key file to write, or - for standard output. A .gz is compressed."
+    )
 
 
 def load_system(path: str | None = None, precision: str = "auto") -> Ranker:
     """Loads whichever model the run folder holds, or without one, the shipped model."""
     if path is None:
         return fofe_wsd.load_system()
-    load_tensorflow()
-    from common.training.folder import RunFolder
-
     model = RunFolder(path, writable=False).manifest()["model"]
     for package in (hcan, fofe_wsd):
         if model in package.MODELS:
@@ -56,26 +54,31 @@ def chosen_folder(arguments: cli.Arguments) -> str | None:
 
 
 def main(argv: Sequence[str]) -> None:
-    arguments = cli.parse(argv, __doc__, FolderSettings, PredictSettings, PrecisionSettings)
+    kinds = FolderSettings, PredictSettings, outputs.OverwriteSettings, PrecisionSettings
+    arguments = cli.parse(argv, __doc__, *kinds)
     corpus, name = map(arguments.required, ("corpus", "output"))
     model_dir = chosen_folder(arguments)
-    output = Path(name).expanduser()
-    if output.is_dir():
-        raise WsdError(f"{output}: --output must name a file, not a folder")
-    if output.exists():
-        if name.lower().endswith((".gold.key.txt", *XML_SUFFIXES)):
-            raise WsdError(f"{output}: --output would overwrite a corpus or its labels")
-        inside = model_dir and output.resolve().is_relative_to(os.path.realpath(model_dir))
-        if inside and _is_run_file(output):
-            raise WsdError(f"{output}: --output would overwrite a file of the run")
     sentences = load.corpus(corpus).value
+    ids = {target.id for target in targets_of(sentences)}
+
+    def is_earlier(path: Path) -> bool:
+        answered = outputs.answer_ids(path)
+        return bool(answered) and answered <= ids
+
+    output = outputs.Output(
+        name,
+        "answers to this corpus",
+        is_earlier,
+        arguments.settings(outputs.OverwriteSettings).overwrite,
+        [*outputs.corpus_inputs(corpus), *_model_inputs(model_dir), *outputs.flagfiles(argv)],
+    )
     system = load_system(model_dir, arguments.settings(PrecisionSettings).precision)
     answers = system.predict(sentences)
     unknown = [target for target in targets_of(sentences) if target.id not in answers]
     if not answers:
         raise WsdError(f"{corpus}: the model's sense inventory has none of its words")
-    write_keys(answers, output)
-    log.info("%s: %d answers", output, len(answers))
+    output.write(key_bytes(answers, name))
+    log.info("%s: %d answers", output.name, len(answers))
     if unknown:
         message = (
             "%d instances have no answer: their words, such as %s (%s), are not in the inventory"
@@ -83,8 +86,8 @@ def main(argv: Sequence[str]) -> None:
         log.warning(message, len(unknown), unknown[0].lemma, unknown[0].pos)
 
 
-def _is_run_file(path: Path) -> bool:
-    return path.suffix in (".json", ".npz") or path.name == "answers.key.gz"
+def _model_inputs(model_dir: str | None) -> list[Path]:
+    return outputs.run_inputs(model_dir) if model_dir else [SHIPPED]
 
 
 if __name__ == "__main__":

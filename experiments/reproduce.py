@@ -16,8 +16,10 @@ from common.corpora.task import TaskSettings, load_task
 from common.resources import load, store
 from common.scoring import breakdown
 from common.settings import Settings, setting
+from common.training.folder import ANSWERS, RunFolder
 from common.training.machine import hardware
 from experiments import cli, fast_train, fofe_knn, fofe_pretrain, hcan_train, label, runs
+from experiments.outputs import OverwriteSettings
 from experiments.rows import DEPARTURES, ROWS, Row, folder_name, with_parts
 from experiments.tabulation import results
 
@@ -77,8 +79,6 @@ def _trained(row: Row, seed: int, home: Path) -> Made:
         command = f"{' '.join(labelling)} && {command} --labels=L"
         flags.append(labels)
     result = module.train([*flags, f"--model_dir={home}"])[0] or {}
-    from common.training.folder import ANSWERS, RunFolder
-
     manifest, training = RunFolder(home).manifest(), result["training"]
     record = {
         "command": command,
@@ -104,13 +104,17 @@ def _trained(row: Row, seed: int, home: Path) -> Made:
 
 
 def main(argv: Sequence[str]) -> None:
-    settings = cli.parse(argv, __doc__, ReproduceSettings).settings(ReproduceSettings)
+    arguments = cli.parse(argv, __doc__, ReproduceSettings, OverwriteSettings)
+    settings = arguments.settings(ReproduceSettings)
+    overwrite = arguments.settings(OverwriteSettings).overwrite
     folder = Path(settings.results).expanduser()
     rows: dict[str, Row] = {}
     for name in settings.rows:
         rows |= DEPARTURES if name == "departures" else {n: ROWS[n] for n in with_parts(name)}
     wanted = [(name, seed) for name, row in rows.items() for seed in row.seeds]
     left = [(name, seed) for name, seed in wanted if not results.is_finished(folder, name, seed)]
+    for name, seed in left:
+        results.require_room(folder, name, seed, overwrite)
     minutes = sum(rows[name].minutes for name, _ in left)
     print(f"{len(left)} of {len(wanted)} runs are left: about {minutes:.0f} minutes on two cores.")
     if left and not settings.dry_run:
@@ -128,7 +132,7 @@ def main(argv: Sequence[str]) -> None:
                 "seed": seed,
                 "test_configurations": settings.test_configurations,
             }
-            results.save(folder, name, seed, answers, facts | record)
+            results.save(folder, name, seed, answers, facts | record, overwrite)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The course of a training command: claim the folder, train, score the test set, report."""
 
+import contextlib
 import dataclasses
-import logging
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,21 +10,18 @@ from typing import TYPE_CHECKING, Any
 from common.corpora.keys import key_bytes
 from common.corpora.records import gold_of
 from common.corpora.task import Task
-from common.resources import load, store
 from common.scoring import breakdown, calibration_error, subsets
 from common.settings import Settings
 from common.startup import load_tensorflow
-from common.text.overlap import OverlapFilter
+from common.training.folder import RESULT, RunFolder
+from common.training.lock import claimed
 from common.training.settings import DeviceSettings, TrainingSettings
 from experiments import cli
 
 if TYPE_CHECKING:
     from common.tagging.tagger import Ranker
     from common.training.devices import Cluster
-    from common.training.folder import RunFolder
     from common.training.loop import Job
-
-log = logging.getLogger(__name__)
 
 
 def train_in_folder(
@@ -42,18 +39,19 @@ def train_in_folder(
     """
     load_tensorflow()
     from common.training import devices, loop
-    from common.training.folder import RESULT, RunFolder
-    from common.training.lock import claimed
+    from common.training.checkpoints import require_resumable
 
     training, device = arguments.settings(TrainingSettings), arguments.settings(DeviceSettings)
     cluster = devices.connect(device)
     folder = RunFolder(arguments.required("model_dir"), writable=cluster.is_chief)
-    with claimed(folder):
-        run = (model, [*settings, training, device], data)
-        folder.check(*run)
+    run = (model, [*settings, training, device], data)
+    folder.check(*run)
+    with claimed_until_finished(folder):
+        folder.check(*run)  # again, as another process may have begun a run meanwhile
         if folder.has(RESULT):
             print(f"{folder.path} is finished, and is left as it is.")
             return folder.read_json(RESULT, dev=dict)
+        require_resumable(folder)
         started_at = commit()
         job = make_job(cluster)
         folder.record(*run)  # only now, so that mending a bad input doesn't count as a change
@@ -72,14 +70,9 @@ def train_in_folder(
         return result
 
 
-def overlap_filter(task: Task) -> OverlapFilter:
-    """Keeps the task's development and test text, and the evaluation sets, out of other text."""
-    protected = [*task.all_dev, *task.test]
-    if store.has_evaluation() and task.test_name != "ALL":
-        protected += load.corpus("ALL").value
-    elif not store.has_evaluation() and not task.is_sample:
-        log.warning("The evaluation sets are missing, so the text is not filtered against them.")
-    return OverlapFilter(protected)
+def claimed_until_finished(folder: RunFolder) -> contextlib.AbstractContextManager[None]:
+    """A finished run is only read, so it needs no claim, and may be read-only."""
+    return contextlib.nullcontext() if folder.has(RESULT) else claimed(folder)
 
 
 def tested(system: Ranker, task: Task, folder: RunFolder, name: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 Colour = tuple[int, int, int]
 _INK = np.array([255, 130, 60])
+_LEGEND = "A darker word has more of the attention within its line. The target is underlined."
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{title}</title>
 <meta name="viewport" content="width=device-width">
@@ -22,7 +24,7 @@ th {{ color: #555; font-weight: normal; text-align: left; vertical-align: top; w
 span {{ padding: .1em .15em; border-radius: .2em }}
 </style>
 <h1>{title}</h1>
-<p>A darker word has more of the attention within its line. The target is underlined.</p>
+<p>{legend}</p>
 {body}
 </html>
 """
@@ -68,7 +70,9 @@ def page(explanation: Explanation) -> str:
             )
             parts.append(f"<tr><th>{label}<td>{' '.join(spans)}")
         parts.append("</table>")
-    return _PAGE.format(title=html.escape(_title(explanation)), body="\n".join(parts))
+    return _PAGE.format(
+        legend=_LEGEND, title=html.escape(_title(explanation)), body="\n".join(parts)
+    )
 
 
 def picture(explanation: Explanation, width: int = 1100) -> np.ndarray:
@@ -104,3 +108,9 @@ def picture(explanation: Explanation, width: int = 1100) -> np.ndarray:
             if mark:
                 draw.line((left, y + 19, right, y + 19), "black")
     return np.asarray(image)
+
+
+def is_page(path: Path) -> bool:
+    """Whether `page` made this file."""
+    with path.open("rb") as file:
+        return _LEGEND.encode() in file.read(1 << 14)

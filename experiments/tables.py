@@ -13,6 +13,7 @@ from pathlib import Path
 from common.resources import store
 from common.settings import Settings, setting
 from experiments import cli
+from experiments.outputs import OverwriteSettings
 from experiments.tabulation.builders import Scoreboard, counts_table
 from experiments.tabulation.render import FORMATS
 from experiments.tabulation.results import PUBLISHED
@@ -43,14 +44,18 @@ class TableSettings(Settings):
 
 
 def main(argv: Sequence[str]) -> None:
-    settings = cli.parse(argv, __doc__, TableSettings).settings(TableSettings)
+    arguments = cli.parse(argv, __doc__, TableSettings, OverwriteSettings)
+    settings = arguments.settings(TableSettings)
+    if settings.plots:
+        from experiments.tabulation.plots import plot_outputs, save_plots
+
+        overwrite = arguments.settings(OverwriteSettings).overwrite
+        plots = plot_outputs(Path(settings.plots).expanduser(), overwrite)
     board = Scoreboard(Path(settings.results).expanduser() if settings.results else PUBLISHED)
     tables = [TABLES[name](board) for name in settings.tables]
     print("\n\n".join(FORMATS[settings.format](table) for table in tables if len(table.rows) > 1))
     if settings.plots:
-        from experiments.tabulation.plots import save_plots
-
-        save_plots(board, Path(settings.plots).expanduser())
+        save_plots(board, plots)
     if not (store.has_evaluation() and store.is_prepared("semcor")):
         log.warning("Our figures need the data: python -m experiments.prepare_data")
 

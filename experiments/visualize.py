@@ -10,37 +10,36 @@ context embeddings in the projector, labelled by sense.
 import dataclasses
 import logging
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from common.corpora.records import Sentence
 from common.errors import WsdError
-from common.files import staged
 from common.lexicon.vocabulary import encode
 from common.resources import load
 from common.settings import Settings, setting
 from common.startup import load_tensorflow
+from common.training.folder import RunFolder, file_errors
 from common.training.settings import FolderSettings
-from experiments import cli, shading
-
-if TYPE_CHECKING:
-    from common.training.folder import RunFolder
+from experiments import cli, outputs, shading
 
 log = logging.getLogger("experiments.visualize")
 _MOST_POINTS = 5000
+_CONFIG = "tensorboard/projector_config.pbtxt"
+_POINTS, _LABELS = "tensorboard/points.tsv", "tensorboard/labels.tsv"
 
 
 @dataclasses.dataclass(frozen=True)
 class ViewSettings(Settings):
     corpus: str = setting("", "An XML file or folder, or a name such as ALL or semcor.")
     instance: str = setting("", "HCAN: the id of the instance to show.")
-    output: str = setting("", "HCAN: also write a standalone page, named *.html.")
+    output: str = setting("", "HCAN: also write a standalone page, named *.html, or -.")
     lemma: str = setting("", f"FOFE: the word whose first {_MOST_POINTS} instances to show.")
 
 
-def show_attention(folder: RunFolder, sentences: list[Sentence], id: str, output: str) -> None:
+def show_attention(
+    folder: RunFolder, sentences: list[Sentence], id: str, output: outputs.Output | None
+) -> None:
     import tensorflow as tf
 
     from hcan.explanation import explain
@@ -51,12 +50,12 @@ def show_attention(folder: RunFolder, sentences: list[Sentence], id: str, output
         raise WsdError(f"--instance={id}: the corpus has no such id")
     explanation = explain(HcanSystem.load(folder), *found[0])
     if output:
-        with staged(Path(output).expanduser()) as draft:
-            draft.write_text(shading.page(explanation), encoding="utf-8")
-    writer = tf.summary.create_file_writer(folder.file("tensorboard"))
-    with writer.as_default(0):
-        tf.summary.image(f"attention/{id}", shading.picture(explanation)[None])
-    writer.close()
+        output.write(shading.page(explanation).encode())
+    with file_errors(folder.file("tensorboard")):
+        writer = tf.summary.create_file_writer(folder.file("tensorboard"))
+        with writer.as_default(0):
+            tf.summary.image(f"attention/{id}", shading.picture(explanation)[None])
+        writer.close()
 
 
 def show_embeddings(folder: RunFolder, sentences: list[Sentence], lemma: str) -> None:
@@ -81,28 +80,50 @@ def show_embeddings(folder: RunFolder, sentences: list[Sentence], lemma: str) ->
     config = ProjectorConfig()
     config.embeddings.add(tensor_name=lemma, tensor_path="points.tsv", metadata_path="labels.tsv")
     for name, lines in (
-        ("points.tsv", ["\t".join(f"{x:.4g}" for x in row) for row in embeddings]),
-        ("labels.tsv", labels),
-        ("projector_config.pbtxt", [text_format.MessageToString(config)]),
+        (_CONFIG, [text_format.MessageToString(config)]),
+        (_POINTS, ["\t".join(f"{x:.4g}" for x in row) for row in embeddings]),
+        (_LABELS, labels),
     ):
-        folder.write(f"tensorboard/{name}", "".join(f"{line}\n" for line in lines).encode())
+        folder.write(name, "".join(f"{line}\n" for line in lines).encode())
 
 
 def main(argv: Sequence[str]) -> None:
-    arguments = cli.parse(argv, __doc__, FolderSettings, ViewSettings)
-    path, output = arguments.required("model_dir"), arguments.settings(ViewSettings).output
-    if output and not output.lower().endswith((".html", ".htm")):
-        raise WsdError(f"--output={output}: must end in .html")
-    sentences = load.corpus(arguments.required("corpus")).value
+    arguments = cli.parse(argv, __doc__, FolderSettings, ViewSettings, outputs.OverwriteSettings)
+    path, corpus = map(arguments.required, ("model_dir", "corpus"))
+    folder, name = RunFolder(path), arguments.settings(ViewSettings).output
+    if not folder.is_local:
+        load_tensorflow()
+    is_hcan = folder.manifest()["model"] == "hcan"
+    subject = arguments.required("instance" if is_hcan else "lemma")
+    folder.require_writable("tensorboard")
+    output = None
+    if name:
+        if not is_hcan:
+            raise WsdError("--output: only an HCAN run has a page to write")
+        overwrite = arguments.settings(outputs.OverwriteSettings).overwrite
+        inputs = outputs.corpus_inputs(corpus) + outputs.run_inputs(path) + outputs.flagfiles(argv)
+        output = outputs.Output(name, "a page of this command", shading.is_page, overwrite, inputs)
+        if not (output.is_stream or name.lower().endswith((".html", ".htm"))):
+            raise WsdError(f"--output={name}: must end in .html")
+    if not is_hcan and not arguments.settings(outputs.OverwriteSettings).overwrite:
+        _require_own_projector(folder)
+    sentences = load.corpus(corpus).value
     load_tensorflow()
-    from common.training.folder import RunFolder
-
-    folder = RunFolder(path)
-    if folder.manifest()["model"] == "hcan":
-        show_attention(folder, sentences, arguments.required("instance"), output)
+    if is_hcan:
+        show_attention(folder, sentences, subject, output)
     else:
-        show_embeddings(folder, sentences, arguments.required("lemma"))
+        show_embeddings(folder, sentences, subject)
     log.info("See it with: tensorboard --logdir %s", folder.file("tensorboard"))
+
+
+def _require_own_projector(folder: RunFolder) -> None:
+    """The projector's three files are ours if its configuration names the other two."""
+    if folder.has(_CONFIG) and b'tensor_path: "points.tsv"' in folder.read(_CONFIG):
+        return
+    if found := [*filter(folder.has, (_CONFIG, _POINTS, _LABELS))]:
+        raise WsdError(
+            f"{folder.file(found[0])}: not written by this command; move it, or add --overwrite"
+        )
 
 
 if __name__ == "__main__":

@@ -40,10 +40,11 @@ class Embedder:
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
         settings = FofeSettings.from_values(folder.manifest(MODEL)["settings"])
-        weights, arrays = folder.read_arrays(WEIGHTS), folder.read_arrays(VOCABULARY)
+        frozen = ["vectors"] if settings.freeze_embeddings else []
+        weights, arrays = folder.best_weights(), folder.read_arrays(VOCABULARY, *frozen)
         vocabulary = Vocabulary(unpack_lines(arrays["words"]))
         embedder = cls(settings, vocabulary, arrays.get("vectors"), dtype_policy(precision))
-        assign_weights(embedder.encoder.trainable_variables, weights, folder.file(WEIGHTS))
+        assign_weights(embedder.encoder, weights, folder.file(WEIGHTS))
         return embedder
 
     def embed(self, instances: Instances, chosen: np.ndarray) -> np.ndarray:

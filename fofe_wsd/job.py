@@ -59,7 +59,7 @@ class FofeJob:
                 self.model.word_vectors.table.assign(
                     table[:words].astype(np.float32) * _OUTPUT_SCALE
                 )
-        self.kept_weights = self.embedder.encoder.trainable_variables
+        self.kept_model = self.embedder.encoder
         self._held_out = [*map(self.embedder.encoder.inputs, self.batches.held_out())]
         self._loss = traced(lambda batch: self.model(batch), self._held_out[0])
 

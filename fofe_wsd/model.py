@@ -30,7 +30,7 @@ class ContextEncoder(keras.Model):
             vocabulary,
             width,
             keras.initializers.RandomNormal(stddev=0.1),
-            trainable=not settings.freeze_embeddings,
+            given=settings.freeze_embeddings,
             name="embedding",
             **policy,
         )

@@ -14,6 +14,7 @@ class FofeSettings(Settings):
         "corpus's sentences) and examples (the inventory's).",
         path=True,
     )
+    encoding: str = setting("utf-8", "Of the files in --text, such as cp1252 or utf-16.")
     max_tokens: int = setting(0, "Use only this much of the text; 0 for all.", at_least=0)
     vocabulary_size: int = setting(100_000, "The most frequent words to predict.", at_least=2)
     embedding_size: int = setting(512, "Width of the word embeddings.", at_least=1, at_most=2**16)

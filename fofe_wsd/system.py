@@ -10,12 +10,11 @@ from common.corpora.records import Answers, Sentence
 from common.errors import WsdError
 from common.lexicon.inventory import Inventory
 from common.lexicon.vocabulary import Instances, Ranking, encode
-from common.training.folder import INVENTORY, RunFolder
+from common.training.folder import CLASSIFIERS, INVENTORY, RunFolder
 from fofe_wsd.classifiers import SenseClassifiers
 from fofe_wsd.embedder import Embedder
 from fofe_wsd.settings import ClassifierSettings
 
-CLASSIFIERS = "classifiers"  # holds a folder for each set of classifiers that has been built
 CURRENT = f"{CLASSIFIERS}/current.json"
 _ROWS = "classifiers.npz"
 _CHUNK = 65_536  # instances embedded at a time
@@ -54,7 +53,8 @@ class FofeSystem:
         if not folder.has(CURRENT):
             raise WsdError(f"{folder.path}: has no classifiers; run experiments.fofe_knn on it")
         name = f"{CLASSIFIERS}/{folder.read_json(CURRENT, name=str)['name']}"
-        classifiers = SenseClassifiers.from_arrays(folder.read_arrays(f"{name}/{_ROWS}"))
+        rows = folder.read_arrays(f"{name}/{_ROWS}", "words", "ranks", "vectors", "k", "center")
+        classifiers = SenseClassifiers.from_arrays(rows)
         return cls(embedder, Inventory(folder.read_arrays(f"{name}/{INVENTORY}")), classifiers)
 
     def save(self, folder: RunFolder, name: str) -> None:

@@ -30,7 +30,7 @@ class HcanJob:
         with cluster.strategy.scope():
             self.system = HcanSystem(features, table, cluster.policy)
         self.model = self.system.model
-        self.kept_weights = self.model.trainable_variables
+        self.kept_model = self.model
         self.batch_size = settings.batch_size
         self.steps_per_epoch = self.batches.steps_per_epoch
 

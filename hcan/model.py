@@ -45,7 +45,7 @@ class Hcan(keras.Model):
         policy = {"dtype": self.dtype_policy}
 
         self.embedding = RowTable(
-            vocabulary, settings.embedding_size, trainable=False, name="embedding", **policy
+            vocabulary, settings.embedding_size, given=True, name="embedding", **policy
         )
         self.input_dropout = KeyedDropout(settings.input_dropout, seed=1, **policy)
         if "sentence" in settings.levels:

@@ -40,12 +40,13 @@ class HcanSystem:
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
         settings = HcanSettings.from_values(folder.manifest(MODEL)["settings"])
-        weights, arrays = folder.read_arrays(WEIGHTS), folder.read_arrays(VOCABULARY)
+        weights = folder.best_weights()
+        arrays = folder.read_arrays(VOCABULARY, "vectors", "trained_words")
         vocabulary = Vocabulary(unpack_lines(arrays["words"]))
         inventory = Inventory(folder.read_arrays(INVENTORY))
         features = Features(settings, vocabulary, inventory, arrays["trained_words"])
         system = cls(features, arrays["vectors"], dtype_policy(precision))
-        assign_weights(system.model.trainable_variables, weights, folder.file(WEIGHTS))
+        assign_weights(system.model, weights, folder.file(WEIGHTS))
         return system
 
     def fixed_files(self) -> dict[str, Arrays]:

@@ -27,13 +27,14 @@ class GlossHead(keras.layers.Layer):
         super().__init__(name="head", autocast=False, **kwargs)
         policy = {"dtype": self.dtype_policy}
         self.size = size
+        synsets, width = features.shape
         with keras.name_scope(self.name):
-            self.features = RowTable(*features.shape, trainable=False, name="features", **policy)
+            self.features = RowTable(synsets, width, given=True, name="features", **policy)
             self.dropout = KeyedDropout(dropout, seed=100, **policy)
             self.projection = keras.layers.Dense(size, use_bias=False, name="senses", **policy)
-            self.free = RowTable(len(features), size, name="free", **policy)
+            self.free = RowTable(synsets, size, name="free", **policy)
             for layer in (self.features, self.dropout, self.projection, self.free):
-                layer.build((None, features.shape[1]))
+                layer.build((None, width))
             # A home among the saved weights for `GlossSystem.calibration`.
             self.calibration = self.add_weight((3,), "ones", trainable=False, name="calibration")
         self.features.table.assign(features)

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.arrays import Arrays, load_arrays, pack_lines, save_arrays, unpack_lines
+from common.arrays import Arrays, load_arrays, pack_lines, require_arrays, save_arrays, unpack_lines
 from common.errors import WsdError, reading
 from common.files import fingerprint, staged
 from common.lexicon.vocabulary import Instances, Vocabulary
 from common.settings import Settings, setting
 
-RECORD, SENSES = "labels.json", "senses.npz"
+RECORD, SENSES, PASSAGES = "labels.json", "senses.npz", "passages.json"
+_RECORD_FIELDS = {"text", "overlap", "inventory", "fingerprint"}
 _FIELDS = [field.name for field in dataclasses.fields(Instances) if field.name != "targets"]
 
 
@@ -40,6 +41,12 @@ class Labels:
         with reading(self.folder / name, ValueError):
             return json.loads((self.folder / name).read_bytes())
 
+    def record(self) -> dict[str, Any]:
+        record = self.read()
+        if not (isinstance(record, dict) and record.keys() >= _RECORD_FIELDS):
+            raise WsdError(f"{self.folder / RECORD}: not written by experiments.label")
+        return record
+
     def write(self, name: str, content: Any) -> None:
         """Arrays go in an .npz file, and anything else in JSON."""
         with staged(self.folder / name) as draft:
@@ -50,7 +57,7 @@ class Labels:
 
     def provenance(self, overlap: str, inventory: dict[str, str] | None) -> dict[str, str]:
         """Refuses labels that are unfinished, or were made for a run with other data."""
-        record = self.read()
+        record = self.record()
         if record["overlap"] != overlap:
             raise WsdError(
                 f"{self.folder}: was filtered against other development or test data; label again"
@@ -68,7 +75,7 @@ class Labels:
 
     def senses(self) -> np.ndarray:
         """The teacher's vector for each row of `Candidates`."""
-        return load_arrays(self.folder / SENSES, self.folder / SENSES)["vectors"]
+        return _arrays(self.folder / SENSES, "vectors")["vectors"]
 
     def save(self, shard: Path, lesson: Lesson, vocabulary: Vocabulary) -> None:
         arrays: Arrays = {name: getattr(lesson.instances, name).astype("i4") for name in _FIELDS}
@@ -77,7 +84,13 @@ class Labels:
 
     def lessons(self, vocabulary: Vocabulary) -> Iterator[Lesson]:
         for shard in self.shards:
-            arrays = load_arrays(shard, shard)
+            arrays = _arrays(shard, "vocabulary", "probabilities", *_FIELDS)
             ids = np.array(vocabulary.ids(unpack_lines(arrays["vocabulary"])), np.int32)
             fields = {name: arrays[name] for name in _FIELDS} | {"tokens": ids[arrays["tokens"]]}
             yield Lesson(Instances(targets=[], **fields), arrays["probabilities"])
+
+
+def _arrays(path: Path, *required: str) -> Arrays:
+    arrays = load_arrays(path, path)
+    require_arrays(arrays, required, path)
+    return arrays

@@ -16,6 +16,8 @@ class KeyedDropout(keras.layers.Layer):
     any number of replicas. Looking masks up is also cheaper than drawing them.
     """
 
+    rebuilt_weights = ("masks",)  # from the seed, so a run folder doesn't hold them
+
     def __init__(self, rate: float, seed: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.rate, self.seed = rate, seed

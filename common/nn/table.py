@@ -7,11 +7,19 @@ from keras import ops
 
 
 class RowTable(keras.layers.Layer):
-    """An embedding that casts the rows it takes. Keras's casts the whole table first."""
+    """An embedding that casts the rows it takes. Keras's casts the whole table first.
 
-    def __init__(self, rows: int, width: int, initializer: Any = "zeros", **kwargs: Any) -> None:
+    A `given` table doesn't train and isn't saved with the weights: its owner fills it from a file.
+    """
+
+    def __init__(
+        self, rows: int, width: int, initializer: Any = "zeros", given: bool = False, **kwargs: Any
+    ) -> None:
+        if given:
+            kwargs["trainable"] = False
         super().__init__(**kwargs)
-        self.rows, self.width = rows, width
+        self.rows, self.width, self.given = rows, width, given
+        self.rebuilt_weights = ("table",) if given else ()
         self.initializer = keras.initializers.get(initializer)
 
     def build(self, ids_shape: Any = None) -> None:
@@ -25,5 +33,5 @@ class RowTable(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         initializer = keras.initializers.serialize(self.initializer)
-        sizes = {"rows": self.rows, "width": self.width}
-        return {**super().get_config(), **sizes, "initializer": initializer}
+        own = {"rows": self.rows, "width": self.width, "given": self.given}
+        return {**super().get_config(), **own, "initializer": initializer}

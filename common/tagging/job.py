@@ -32,6 +32,7 @@ class ReadingModel(keras.Model):
     """A batch is `Featurizer`'s, with noise [L], and gold [L, 1 + K] whose column 0 is none."""
 
     few_large_operations = False
+    rebuilt_weights = ("tokens_table",)  # from the word vectors
 
     def __init__(self, settings: FrontEndSettings, vectors: np.ndarray, shapes: int) -> None:
         super().__init__(name=MODEL, dtype="float32")
@@ -111,7 +112,7 @@ class FrontEndJob:
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = ReadingModel(settings, table / 2, len(self.featurize.shapes))
-        self.kept_weights = self.model.trainable_variables
+        self.kept_model = self.model
 
     def _counts(self, sentences: list[Sentence]) -> np.ndarray:
         counts = np.zeros((len(self.featurize.lexicon.words), len(INFLECTIONS), 2), np.int32)

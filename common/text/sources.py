@@ -1,19 +1,26 @@
 """Unlabelled text as tf.data datasets of strings, each a sentence or more."""
 
+import codecs
 import dataclasses
 import functools
+import gzip
+import io
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import IO, Any
 
 import tensorflow as tf
 
 from common.corpora.records import fully_labelled
 from common.corpora.task import Task
-from common.errors import WsdError
-from common.files import files_fingerprint, files_under, fingerprint
+from common.decoding import text_blocks, text_lines
+from common.errors import WsdError, reading
+from common.files import files_fingerprint, fingerprint
 from common.resources import catalog, store
+from common.text.patterns import matching_files
 
 _CHUNK = 512
 
@@ -26,7 +33,7 @@ class TextSource:
     running: bool = True  # whether each string follows on from the one before
 
 
-def text_sources(names: Sequence[str], task: Task) -> list[TextSource]:
+def text_sources(names: Sequence[str], task: Task, encoding: str = "utf-8") -> list[TextSource]:
     """Each name is one of the task's own texts, nltk:NAME, tfds:NAME, or a file, folder or glob."""
     sources = []
     for name in names:
@@ -46,8 +53,10 @@ def text_sources(names: Sequence[str], task: Task) -> list[TextSource]:
             sources.append(_nltk_source(rest))
         elif kind == "tfds":
             sources.append(_tfds_source(rest))
+        elif paths := matching_files(name):
+            sources += [_file_source(path, encoding) for path in paths]
         else:
-            sources += map(_file_source, _matching_files(name))
+            raise WsdError(f"{name}: no such text file")
     return sources
 
 
@@ -73,28 +82,50 @@ def _glosses(task: Task, part: str) -> tf.data.Dataset:
     return _strings(text for synset in synsets for text in synset.examples)
 
 
-def _matching_files(pattern: str) -> list[str]:
-    path = os.path.expanduser(pattern)
-    matches = [path] if tf.io.gfile.exists(path) else sorted(tf.io.gfile.glob(path))
-    if "://" not in path:
-        matches = [str(file) for match in matches for file in files_under(Path(match))]
-    if not matches:
-        raise WsdError(f"{pattern}: no such text file")
-    return matches
-
-
-def _file_source(path: str) -> TextSource:
+def _file_source(path: str, encoding: str) -> TextSource:
     if "://" in path:
         stat = tf.io.gfile.stat(path)
         identity = fingerprint([path, stat.length, stat.mtime_nsec])
     else:
         identity = files_fingerprint([Path(path)])
-    compression = "GZIP" if path.lower().endswith(".gz") else ""
-    return TextSource(
-        path,
-        {"source": f"local {os.path.basename(path)}", "fingerprint": identity},
-        lambda: tf.data.TextLineDataset(path, compression),
-    )
+    try:
+        codec = codecs.lookup(encoding).name
+    except LookupError:
+        raise WsdError(f"--encoding={encoding}: not a text encoding") from None
+    if codec != "utf-8":
+        identity = fingerprint([identity, codec])
+
+    def decoded(decode: Callable[[IO[bytes], str, str], Iterator[str]]) -> Iterator[str]:
+        with reading(path, zlib.error), _opened(path) as stored:
+            file: Any = gzip.open(stored) if path.lower().endswith(".gz") else stored  # noqa: SIM115
+            yield from decode(file, path, encoding)
+
+    def dataset() -> tf.data.Dataset:
+        for _ in decoded(text_blocks):  # first, as tf.data would bury an error in a traceback
+            pass
+        return _strings(decoded(text_lines))
+
+    provenance = {"source": f"local {os.path.basename(path)}", "fingerprint": identity}
+    return TextSource(path, provenance, dataset)
+
+
+def _opened(path: str) -> IO[bytes]:
+    return io.BufferedReader(_RemoteFile(path)) if "://" in path else open(path, "rb")
+
+
+class _RemoteFile(io.RawIOBase):
+    """`GFile` lacks the methods that Python's decoders ask for."""
+
+    def __init__(self, path: str) -> None:
+        self._file = tf.io.gfile.GFile(path, "rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._file.read(len(buffer))
+        buffer[: len(content)] = content
+        return len(content)
 
 
 def _nltk_source(name: str) -> TextSource:
@@ -129,7 +160,8 @@ def _tfds_source(name: str) -> TextSource:
             if "text" not in builder.info.features:
                 raise WsdError(f"tfds:{name}: has no feature called text")
             builder.download_and_prepare()
-            return builder.as_dataset(split="train").map(lambda example: example["text"])
+            text_of = tf.autograph.experimental.do_not_convert(lambda example: example["text"])
+            return builder.as_dataset(split="train").map(text_of)
         except (ValueError, OSError, tfds.download.DownloadError) as error:
             raise WsdError(f"tfds:{name}: {str(error).strip().splitlines()[0]}") from None
 

@@ -12,15 +12,14 @@ from tqdm import tqdm
 
 from common.arrays import pack_lines, save_arrays
 from common.errors import WsdError, reading
-from common.files import fingerprint, staged
-from common.resources import store
+from common.files import clear_drafts, fingerprint, staged
 from common.text.overlap import OverlapFilter
 from common.text.sources import TextSource
-from common.text.stream import INDEX, TOKENS, TokenStream
+from common.text.stream import INDEX, TOKENS, TokenStream, stream_folder
 from common.text.tokens import split_sentences, tokenize
 
 log = logging.getLogger(__name__)
-_VERSION = 1  # raise it when tokenising or filtering changes
+_VERSION = 1  # raise it when tokenising changes
 _LINES = 2048  # read at a time
 
 
@@ -33,7 +32,8 @@ def token_stream(
     sources: Sequence[TextSource], overlap: OverlapFilter, limit: int = 0
 ) -> TokenStream:
     """Tokenises and filters `sources`, or finds that cached. A `limit` above 0 caps the tokens."""
-    folder = store.data_dir() / "tokenised" / stream_fingerprint(sources, overlap, limit)
+    folder = stream_folder(stream_fingerprint(sources, overlap, limit), overlap.version)
+    clear_drafts(folder.parent)
     if not folder.exists():
         with staged(folder, replace=False) as draft:
             draft.mkdir()

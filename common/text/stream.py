@@ -1,14 +1,23 @@
 """Unlabelled text as a file of ids, from which any stretch can be read."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from common.arrays import load_arrays, unpack_lines
+from common.arrays import load_arrays, require_arrays, unpack_lines
 from common.errors import WsdError
+from common.resources import store
 
 TOKENS, INDEX = "tokens.int32", "index.npz"
+_BLOCK = 1 << 18  # tokens that `sentences` reads at a time
+
+
+def stream_folder(fingerprint: str, filter_version: int) -> Path:
+    """Where a stream is cached. Each version of the overlap filter leaves other text."""
+    suffix = f"-{filter_version}" if filter_version > 1 else ""
+    return store.data_dir() / "tokenised" / f"{fingerprint}{suffix}"
 
 
 class TokenStream:
@@ -16,6 +25,7 @@ class TokenStream:
 
     def __init__(self, folder: Path) -> None:
         index = load_arrays(folder / INDEX, folder / INDEX)
+        require_arrays(index, ("words", "counts", "dropped"), folder / INDEX)
         self.folder = folder
         self.words = unpack_lines(index["words"])
         self.counts = index["counts"]
@@ -36,3 +46,15 @@ class TokenStream:
                 file.seek(4 * max(start, 0))
                 file.readinto(row[max(-start, 0) :].data)
         return rows
+
+    def sentences(self) -> Iterator[list[list[str]]]:
+        """All of the text, as blocks of consecutive sentences."""
+        block: list[list[str]] = []
+        for start in range(0, self.size, _BLOCK):
+            [ids] = self.read(np.array([start]), min(_BLOCK, self.size - start))
+            for id in ids.tolist():
+                if id < 0:
+                    block.append([])
+                block[-1].append(self.words[abs(id)])
+            yield block
+            block = [block[-1].copy()]  # it may go on in the next block

@@ -1,14 +1,25 @@
 """Checkpoints: the weights, Adam's moments and the loop's progress, committed by one rename."""
 
+import contextlib
 import dataclasses
+import glob
 import os
+import re
+import tempfile
+from collections.abc import Iterator
 
+import keras
 import tensorflow as tf
 
-from common.training.folder import CHECKPOINTS, RunFolder, file_errors, gfile
+from common.errors import WsdError
+from common.training.folder import CHECKPOINTS, WEIGHTS, RunFolder, file_errors
 from common.training.optimizer import RowAdam
+from common.training.weights import saved_variables
 
 LATEST = f"{CHECKPOINTS}/latest.json"
+# What TensorFlow writes for a checkpoint, with the names that it uses on the way.
+_PART = re.compile(r"(step-\d+)(?:_temp|\.(?:index|data-\d{5}-of-\d{5})(?:\.tempstate\d+)?)")
+_Reader = tf.compat.v1.train.NewCheckpointReader  # `load_checkpoint` fails on some file systems
 
 
 @dataclasses.dataclass
@@ -23,46 +34,103 @@ class Progress:
     stale: int = 0  # evaluations since the best
     finished: bool = False
 
+    @property
+    def checkpoint(self) -> str:
+        """Its checkpoint's name. A finished run keeps none."""
+        return "" if self.finished else f"step-{self.step}"
+
 
 class Checkpoints:
-    def __init__(self, folder: RunFolder, optimizer: RowAdam) -> None:
+    def __init__(self, folder: RunFolder, model: keras.Model, optimizer: RowAdam) -> None:
         self._folder = folder
-        self._state = tf.train.Checkpoint(weights=optimizer.variables, moments=optimizer.moments)
+        self._trained = {"weights": optimizer.variables, "moments": optimizer.moments}
+        self._untrained = {
+            path: variable.value
+            for path, variable in saved_variables(model).items()
+            if not variable.trainable
+        }
+        self._state = tf.train.Checkpoint(**self._trained, untrained=self._untrained)
         self._saved = ""
 
     def restore(self) -> Progress:
         if not self._folder.has(LATEST):
             return Progress()
-        progress = Progress(**self._folder.read_json(LATEST, step=int, best=dict, finished=bool))
-        self._saved = _name(progress)
+        progress = _stored_progress(self._folder)
+        self._saved = progress.checkpoint
         if not progress.finished:
-            with file_errors(self._path(self._saved)):
-                self._state.read(self._path(self._saved)).assert_existing_objects_matched()
+            with _readable(self._folder, self._saved) as prefix:
+                state, names = self._state, _Reader(prefix).get_variable_to_shape_map()
+                if not any(name.startswith("untrained/") for name in names):  # as in format 1
+                    state = tf.train.Checkpoint(**self._trained)
+                state.read(prefix).assert_existing_objects_matched()
         return progress
 
     def save(self, progress: Progress) -> None:
-        """The last checkpoint goes only once this one is whole. A finished run keeps none."""
+        """The last checkpoint goes only once this one is whole."""
         if not self._folder.writable:
             return
-        name = _name(progress)
+        name = progress.checkpoint
         try:
             if not progress.finished and name != self._saved:
-                with file_errors(self._path(name)):
-                    self._state.write(self._path(name))
+                path = self._folder.file(f"{CHECKPOINTS}/{name}")
+                with file_errors(path):
+                    self._state.write(path)
             self._folder.write_json(LATEST, dataclasses.asdict(progress))
             self._saved = name
         finally:
-            self._remove_others()
-
-    def _remove_others(self) -> None:
-        with file_errors(self._path("")):
-            for path in gfile.glob(self._path("step-*")):
-                if os.path.basename(path).partition(".")[0] != self._saved:
-                    (gfile.rmtree if gfile.isdir(path) else gfile.remove)(path)
-
-    def _path(self, name: str) -> str:
-        return self._folder.file(f"{CHECKPOINTS}/{name}")
+            for part, checkpoint in _parts(self._folder).items():
+                if checkpoint != self._saved:
+                    self._folder.remove(part)
 
 
-def _name(progress: Progress) -> str:
-    return "" if progress.finished else f"step-{progress.step}"
+def require_resumable(folder: RunFolder) -> None:
+    """Reads all that resuming will need, so that damage shows before the model is made."""
+    folder.require_whole_arrays()
+    if not folder.has(LATEST):
+        return
+    progress = _stored_progress(folder)
+    if progress.best_step >= 0:
+        folder.read_arrays(WEIGHTS)
+    if not progress.finished:
+        with _readable(folder, progress.checkpoint) as prefix:
+            reader = _Reader(prefix)
+            for name in reader.get_variable_to_shape_map():
+                reader.get_tensor(name)
+
+
+def _stored_progress(folder: RunFolder) -> Progress:
+    counts = dict.fromkeys(("step", "best_step", "stale"), int)
+    stored = folder.read_json(LATEST, **counts, best=dict, finished=bool)
+    names = stored.keys() & {field.name for field in dataclasses.fields(Progress)}
+    return Progress(**{name: stored[name] for name in names})
+
+
+def _parts(folder: RunFolder) -> dict[str, str]:
+    """Each file of a checkpoint in `folder`, and that checkpoint's name."""
+    matches = filter(None, map(_PART.fullmatch, folder.names(CHECKPOINTS)))
+    return {f"{CHECKPOINTS}/{match[0]}": match[1] for match in matches}
+
+
+@contextlib.contextmanager
+def _readable(folder: RunFolder, name: str) -> Iterator[str]:
+    """Yields a prefix at which TensorFlow finds the checkpoint, and reports damage as one line.
+
+    Its reader takes a path both as a pattern and literally, so no escaping can serve. A checkpoint
+    whose path looks like a pattern is read from a copy.
+    """
+    prefix = folder.file(f"{CHECKPOINTS}/{name}")
+    try:
+        if not glob.has_magic(prefix) and "\\" not in prefix.replace(os.sep, "/"):
+            yield prefix
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            for part, checkpoint in _parts(folder).items():
+                if checkpoint == name and not part.endswith("_temp"):
+                    copy = os.path.join(scratch, os.path.basename(part))
+                    tf.io.gfile.copy(folder.file(part), copy)
+            yield os.path.join(scratch, name)
+    except tf.errors.OpError, AssertionError, IndexError, RuntimeError, ValueError:
+        raise WsdError(
+            f"{prefix}: the checkpoint is damaged, missing or another model's; "
+            "restore it, or use a new folder"
+        ) from None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import filelock
 
 from common.errors import WsdError
-from common.training.folder import RunFolder
+from common.training.folder import CHECKPOINTS, CLASSIFIERS, RunFolder
 
 LEASE = "lease.json"
 LEASE_SECONDS = 60.0
@@ -22,15 +22,18 @@ def claimed(folder: RunFolder) -> Iterator[None]:
     if not folder.writable:
         yield
     elif folder.is_local:
+        folder.require_writable(CHECKPOINTS, CLASSIFIERS)
         os.makedirs(folder.path, exist_ok=True)
         try:
             held = filelock.FileLock(folder.file(".lock")).acquire(timeout=0)
         except filelock.Timeout:
             raise WsdError(f"{folder.path}: in use by another process") from None
         with held:
+            folder.clear_drafts()
             yield
     else:
         with _leased(folder):
+            folder.clear_drafts()
             yield
 
 

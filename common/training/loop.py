@@ -24,7 +24,7 @@ from common.training.folder import WEIGHTS, RunFolder
 from common.training.settings import TrainingSettings
 from common.training.step import TrainingStep
 from common.training.summaries import Summaries
-from common.training.weights import assign_weights, weight_arrays
+from common.training.weights import assign_weights, saved_arrays
 
 log = logging.getLogger(__name__)
 _SUMMARY_STEPS = 50
@@ -34,7 +34,7 @@ class Job(Protocol):
     """What the loop needs from a model package."""
 
     model: keras.Model  # see `TrainingStep`
-    kept_weights: list[keras.Variable]  # those that prediction needs
+    kept_model: keras.Model  # the part of it that prediction needs
     batch_size: int
     steps_per_epoch: int
 
@@ -57,14 +57,12 @@ class StoppedError(WsdError):
 def train(job: Job, settings: TrainingSettings, cluster: Cluster, folder: RunFolder) -> Progress:
     """Trains, or resumes, to the end. The model is left with its best weights."""
     loop = _Loop(job, settings, cluster, folder)
-    for name, arrays in job.fixed_files().items():
-        if folder.writable and not folder.has(name):
-            folder.write_arrays(name, arrays)
+    folder.write_fixed_files(job.fixed_files())
     if not loop.progress.finished:
         with _caught_signals() as caught, logging_redirect_tqdm([logging.getLogger("common")]):
             loop.run(caught)
     if cluster.is_chief:
-        assign_weights(job.kept_weights, folder.read_arrays(WEIGHTS), folder.file(WEIGHTS))
+        assign_weights(job.kept_model, folder.read_arrays(WEIGHTS), folder.file(WEIGHTS))
     return loop.progress
 
 
@@ -92,7 +90,7 @@ class _Loop:
     ) -> None:
         self.job, self.settings, self.cluster, self.folder = job, settings, cluster, folder
         self.step = TrainingStep(job.model, job.batch_size, settings, cluster)
-        self.checkpoints = Checkpoints(folder, self.step.optimizer)
+        self.checkpoints = Checkpoints(folder, job.model, self.step.optimizer)
         self.progress = self.checkpoints.restore()
         self.total = settings.epochs * job.steps_per_epoch
         if settings.max_steps >= 0:
@@ -176,7 +174,7 @@ class _Loop:
         progress.stale += 1
         if improved:
             progress.best, progress.best_step, progress.stale = figures, progress.step, 0
-            self.folder.write_arrays(WEIGHTS, weight_arrays(self.job.kept_weights))
+            self.folder.write_arrays(WEIGHTS, saved_arrays(self.job.kept_model))
         progress.finished = progress.step == self.total or progress.stale >= self.settings.patience
         self._save()
         shown = "  ".join(

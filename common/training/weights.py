@@ -1,25 +1,77 @@
-"""A model's weights as named arrays."""
+"""A model's weights as arrays, each named by its whole path.
 
-from collections.abc import Sequence
+State that doesn't train is saved too. A layer opts out by listing, in `rebuilt_weights`, the names
+of those that it gets back exactly from a seed or from another file.
+"""
+
+import collections
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import keras
 
 from common.arrays import Arrays
 from common.errors import WsdError
 
+_ROOT = "model"
+
+
+def saved_variables(model: keras.Layer) -> dict[str, keras.Variable]:
+    """By path, such as model/output/mixtures/table. A shared one is under its first path."""
+    first_paths: dict[int, tuple[str, keras.Variable]] = {}
+    for path, variable in _paths(model, _ROOT):
+        first_paths.setdefault(id(variable), (path, variable))
+    return dict(first_paths.values())
+
+
+def saved_arrays(model: keras.Layer) -> Arrays:
+    return {path: variable.numpy() for path, variable in saved_variables(model).items()}
+
+
+def assign_weights(model: keras.Layer, arrays: Arrays, source: str) -> None:
+    """Takes what `saved_arrays` gave, or a format 1 file. `source` stands for it in errors."""
+    variables = saved_variables(model)
+    if not any(name.startswith(f"{_ROOT}/") for name in arrays):
+        names = [*map(_short_name, variables.values())]
+    else:
+        names = list(variables)
+    for name, variable in zip(names, variables.values(), strict=True):
+        if name not in arrays or arrays[name].shape != tuple(variable.shape):
+            raise WsdError(f"{source}: has no {name} of shape {tuple(variable.shape)}")
+        variable.assign(arrays[name])
+    if unused := arrays.keys() - set(names):
+        raise WsdError(f"{source}: has {min(unused)}, which the model lacks")
+
 
 def weight_arrays(variables: Sequence[keras.Variable]) -> Arrays:
-    return {_name(variable): variable.numpy() for variable in variables}
+    """The variables under their names in format 1, which two layers may share."""
+    return {_short_name(variable): variable.numpy() for variable in variables}
 
 
-def assign_weights(variables: Sequence[keras.Variable], arrays: Arrays, source: str) -> None:
-    for variable in variables:
-        array = arrays.get(_name(variable))
-        if array is None or array.shape != tuple(variable.shape):
-            raise WsdError(f"{source}: has no {_name(variable)} of shape {tuple(variable.shape)}")
-        variable.assign(array)
-
-
-def _name(variable: keras.Variable) -> str:
-    """The layer's name and the weight's, which are unique within our models."""
+def _short_name(variable: keras.Variable) -> str:
     return ".".join(variable.path.split("/")[-2:])
+
+
+def _paths(layer: keras.Layer, path: str) -> Iterator[tuple[str, keras.Variable]]:
+    """`Variable.path` won't do: it depends on who built the layer, and need not be unique."""
+    sublayers = layer._flatten_layers(include_self=False, recursive=False)
+    inner = {id(variable) for sublayer in sublayers for variable in sublayer.variables}
+    own = [variable for variable in layer.variables if id(variable) not in inner]
+    for name, variable in _stable_names(own):
+        if variable.name not in getattr(layer, "rebuilt_weights", ()):
+            yield f"{path}/{name}", variable
+    for name, sublayer in _stable_names(sublayers):
+        yield from _paths(sublayer, f"{path}/{name}")
+
+
+def _stable_names(siblings: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+    """Names them dense, dense#2 and so on.
+
+    Numbers in their own names are dropped, as Keras counts all the layers that a process has made.
+    """
+    counts: collections.Counter[str] = collections.Counter()
+    for sibling in siblings:
+        name = re.sub(r"_\d+|#", "", sibling.name)
+        counts[name] += 1
+        yield name if counts[name] == 1 else f"{name}#{counts[name]}", sibling

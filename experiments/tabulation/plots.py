@@ -1,17 +1,19 @@
 """Figures, computed from the same results as the tables."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from common.files import staged
+from experiments.outputs import Output
 from experiments.rows import TEXT_SIZES
 from experiments.tabulation import quoted
 from experiments.tabulation.builders import Scoreboard
 from experiments.tabulation.speeds import points
 from experiments.tabulation.statistics import interval
 
+_MAKER = "fofe-hcan tables"  # marks a PNG file as ours
 _PAPER_WORDS = 8e8
 _LABELLED_LEFT = ("hcan", "mfs", "ims_emb")
 _CURVES = {
@@ -71,7 +73,21 @@ def speed(board: Scoreboard) -> Figure:
 PLOTS = {"text_size": text_size, "speed": speed}
 
 
-def save_plots(board: Scoreboard, folder: Path) -> None:
-    for name, draw in PLOTS.items():
-        with staged(folder / f"{name}.png") as draft:
-            draw(board).savefig(draft, dpi=110)
+def plot_outputs(folder: Path, overwrite: bool) -> dict[str, Output]:
+    """Where each of `PLOTS` goes."""
+    return {
+        name: Output(folder / f"{name}.png", "a plot of this command", _is_plot, overwrite)
+        for name in PLOTS
+    }
+
+
+def save_plots(board: Scoreboard, outputs: dict[str, Output]) -> None:
+    for name, output in outputs.items():
+        image = io.BytesIO()
+        PLOTS[name](board).savefig(image, format="png", dpi=110, metadata={"Software": _MAKER})
+        output.write(image.getvalue())
+
+
+def _is_plot(path: Path) -> bool:
+    with path.open("rb") as file:
+        return f"Software\0{_MAKER}".encode() in file.read(1024)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.corpora.keys import read_keys, write_keys
+from common.corpora.keys import key_bytes, read_keys
 from common.corpora.records import Answers
 from common.errors import WsdError, reading
-from common.files import staged
 from common.scoring import credit_for
+from experiments.outputs import Output, answer_ids
 
 PUBLISHED = Path(__file__).parent.parent / "results"
 
@@ -26,14 +26,42 @@ def stem(name: str, seed: int) -> str:
 
 
 def is_finished(folder: Path, name: str, seed: int) -> bool:
-    return (folder / f"{stem(name, seed)}.json").exists()
+    return _is_record(folder / f"{stem(name, seed)}.json")
 
 
-def save(folder: Path, name: str, seed: int, answers: Answers, record: dict[str, Any]) -> None:
+def require_room(folder: Path, name: str, seed: int, overwrite: bool) -> None:
+    """Refuses, before a result is made, a folder in which `save` would find other files."""
+    Output(folder / f"{stem(name, seed)}.json", "a result", _is_record, overwrite)
+    Output(folder / f"{stem(name, seed)}.key.gz", "answers", _is_key_file, overwrite)
+
+
+def save(
+    folder: Path,
+    name: str,
+    seed: int,
+    answers: Answers,
+    record: dict[str, Any],
+    overwrite: bool = False,
+) -> None:
+    """The record comes last. Answers without one are ours if they are these very answers."""
     if answers:
-        write_keys(answers, folder / f"{stem(name, seed)}.key.gz")
-    with staged(folder / f"{stem(name, seed)}.json") as draft:
-        draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+        path = folder / f"{stem(name, seed)}.key.gz"
+        output = Output(path, "these answers", lambda p: read_keys(p) == answers, overwrite)
+        output.write(key_bytes(answers, path.name))
+    output = Output(folder / f"{stem(name, seed)}.json", "a result", _is_record, overwrite)
+    output.write((json.dumps(record, indent=1) + "\n").encode())
+
+
+def _is_key_file(path: Path) -> bool:
+    return bool(answer_ids(path))
+
+
+def _is_record(path: Path) -> bool:
+    try:
+        record = read_record(path)
+    except WsdError:
+        return False
+    return isinstance(record, dict) and record.keys() >= {"name", "seed", "command"}
 
 
 def read_results(folder: Path, gold: Answers) -> dict[str, Result]:

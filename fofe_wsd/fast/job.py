@@ -74,7 +74,7 @@ class FastJob:
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = FastModel(settings, table.shape[1], senses, dtype=cluster.policy)
-        self.kept_weights = [*self.model.trainable_variables, self.model.head.calibration]
+        self.kept_model = self.model
 
     def _shuffled(self, epoch: int) -> np.ndarray:
         return np.random.default_rng([self.seed, 0, epoch]).permutation(len(self._inputs.rows))

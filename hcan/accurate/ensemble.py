@@ -28,7 +28,7 @@ class Ensemble(GlossSystem):
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
         names = EnsembleSettings.from_values(folder.manifest(MODEL)["settings"]).members
-        calibration = folder.read_arrays(WEIGHTS)["calibration"]
+        calibration = folder.read_arrays(WEIGHTS, "calibration")["calibration"]
         system = cls(folder, names, precision)
         system.calibration = calibration
         return system

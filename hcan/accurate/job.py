@@ -17,13 +17,13 @@ from common.nn.packing import MASKS
 from common.resources import load
 from common.text.overlap import OverlapFilter
 from common.training.devices import Cluster
-from common.training.folder import INVENTORY
+from common.training.folder import ENCODER, GLOSSES, INVENTORY
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.glosses import gloss_features
 from hcan.accurate.model import AccurateModel
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
-from hcan.accurate.system import ENCODER, GLOSSES, AccurateSystem
+from hcan.accurate.system import AccurateSystem
 
 _SAMPLE_STEPS = 4  # from which the features' mean and spread are taken
 
@@ -72,7 +72,7 @@ class AccurateJob:
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = AccurateModel(settings, encoder, glosses, dtype=policy)
-        self.kept_weights = self.model.kept_weights
+        self.kept_model = self.model
         self.system = AccurateSystem(settings, inventory, frozen, self.model)
 
         texts = {"corpus": task.train}

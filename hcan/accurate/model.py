@@ -46,10 +46,6 @@ class AccurateModel(keras.Model):
         self.head = GlossHead(glosses, size, settings.dropout, **policy)
         self.built = True
 
-    @property
-    def kept_weights(self) -> list[keras.Variable]:
-        return [*self.trainable_variables, self.mean, self.spread, self.head.calibration]
-
     def relative_rate(self, variable: keras.Variable) -> float:
         return self.settings.encoder_rate if "block_" in variable.path else 1.0
 

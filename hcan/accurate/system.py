@@ -12,7 +12,7 @@ from common.glosses.system import GlossSystem
 from common.lexicon.inventory import Inventory
 from common.lexicon.vocabulary import Instances, Vocabulary, encode
 from common.training.devices import dtype_policy
-from common.training.folder import INVENTORY, WEIGHTS, RunFolder
+from common.training.folder import ENCODER, GLOSSES, INVENTORY, WEIGHTS, RunFolder
 from common.training.step import traced
 from common.training.weights import assign_weights
 from hcan.accurate.frozen import Frozen
@@ -21,7 +21,6 @@ from hcan.accurate.rows import Rows
 from hcan.accurate.settings import AccurateSettings
 
 MODEL = "accurate"
-ENCODER, GLOSSES = "encoder.npz", "glosses.npz"
 
 
 class AccurateSystem(GlossSystem):
@@ -39,10 +38,10 @@ class AccurateSystem(GlossSystem):
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
         settings = AccurateSettings.from_values(folder.manifest(MODEL)["settings"])
-        weights, encoder = folder.read_arrays(WEIGHTS), folder.read_arrays(ENCODER)
+        weights, encoder = folder.best_weights(), folder.read_arrays(ENCODER)
         policy, glosses = dtype_policy(precision), folder.read_arrays(GLOSSES)["features"]
         model = AccurateModel(settings, encoder, glosses, dtype=policy)
-        assign_weights(model.kept_weights, weights, folder.file(WEIGHTS))
+        assign_weights(model, weights, folder.file(WEIGHTS))
         frozen = Frozen(
             encoder, settings.frozen_layers, settings.tapped_layer, settings.row_length, policy
         )

@@ -1,7 +1,9 @@
 import gzip
+import unicodedata
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,8 +21,9 @@ def sentence(text):
     return Sentence("d", tuple(text.split()), (), ())
 
 
-def stream_of(*names, protected=(), limit=0):
-    sources = text_sources(list(map(str, names)), load_task(TaskSettings(train="sample")))
+def stream_of(*names, protected=(), limit=0, encoding="utf-8"):
+    task = load_task(TaskSettings(train="sample"))
+    sources = text_sources(list(map(str, names)), task, encoding)
     return token_stream(sources, OverlapFilter(protected), limit)
 
 
@@ -62,6 +65,67 @@ def test_overlap_is_found_across_tokenisations_and_line_breaks():
     assert OverlapFilter(protected).clean(tokens) == [tokens[2], tokens[4]]
 
 
+def full_width(text):
+    return "".join(chr(ord(c) + 0xFEE0) if "!" <= c <= "~" else c for c in text)
+
+
+DISGUISES = {
+    "ligatures": lambda text: text.replace("fi", "ﬁ"),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text),
+    "no accents": lambda text: text.replace("é", "e").replace("ï", "i"),
+    "capitals": str.upper,
+    "full width": full_width,
+    "apostrophes": lambda text: text.replace("'", "ʼ"),
+    **{
+        f"U+{ord(mark):04X}": lambda text, mark=mark: text.replace("n", mark + "n")
+        for mark in "\u00ad\u200b\u200d\u2060\ufeff\ufe0f\u3164"
+    },
+}
+
+
+@pytest.mark.parametrize("name", DISGUISES)
+def test_overlap_is_found_through_any_spelling_on_either_side(name):
+    short = "The naïve owner's fiancée didn't sign."
+    long = "Our café owner finally paid the firm's fine into the bank on Friday"
+    kept = "Nobody finds this one."
+    for ours, theirs in ((str, DISGUISES[name]), (DISGUISES[name], str)):
+        overlap = OverlapFilter([sentence(ours(short)), sentence(ours(long))])
+        lines = [f"{short} Yes.", kept, f"They say that {long} at noon."]
+        tokens = [s for line in lines for s in split_sentences(tokenize(theirs(line)))]
+        left = [s for s in overlap.clean(tokens) if s != ["yes", "."]]
+        assert left == [tokenize(theirs(kept))]
+
+
+def test_a_stream_gives_its_sentences_back_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("common.text.stream._BLOCK", 4)
+    (tmp_path / "a.txt").write_text("a b c d e f g h i j. k l.")
+    found = {" ".join(s) for block in stream_of(tmp_path).sentences() for s in block}
+    assert {"a b c d e f g h i j .", "k l ."} <= found
+
+
+@pytest.mark.parametrize("root", ["local", "ram://texts"])
+def test_a_folder_that_exists_is_not_a_pattern(tmp_path, root):
+    root = str(tmp_path) if root == "local" else root
+    for folder, text in {"a[2]": "mine", "a2": "other", "a[2]/.hidden": "copy"}.items():
+        tf.io.gfile.makedirs(f"{root}/{folder}")
+        with tf.io.gfile.GFile(f"{root}/{folder}/x.txt", "w") as file:
+            file.write(text)
+    for name in ("a[2]", "a[2]/x.txt", "a[2]/*.txt", "a[2]/*"):
+        assert sentences_in(stream_of(f"{root}/{name}")) == ["mine"]
+    assert sentences_in(stream_of(f"{root}/a[0-9]/*.txt")) == ["other"]
+    with pytest.raises(WsdError, match="no such text file"):
+        stream_of(f"{root}/a[2]/*.md")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_other_encodings_are_refused_by_their_line_or_named(tmp_path, encoding):
+    (tmp_path / "a.txt").write_text("Crème\nbrûlée", encoding=encoding)
+    if encoding != "utf-16":
+        with pytest.raises(WsdError, match=r"a\.txt, line 1: not UTF-8 .* --encoding="):
+            stream_of(tmp_path / "a.txt")
+    assert sentences_in(stream_of(tmp_path / "a.txt", encoding=encoding)) == ["crème", "brûlée"]
+
+
 def test_files_globs_and_gzip(tmp_path):
     (tmp_path / "a.txt").write_bytes('\ufeffOne "two." Three\r\n\r\nsecret words\r\n'.encode())
     (tmp_path / "b.txt.gz").write_bytes(gzip.compress(b"one more"))
@@ -79,7 +143,7 @@ def test_files_globs_and_gzip(tmp_path):
 )
 def test_bad_text(tmp_path, content, cause):
     (tmp_path / "a.txt").write_bytes(content)
-    with pytest.raises(WsdError, match=f"a.txt: {cause}"):
+    with pytest.raises(WsdError, match=f"a.txt.*: {cause}"):
         stream_of(tmp_path / "a.txt")
 
 

@@ -1,4 +1,6 @@
 import json
+import ntpath
+import os
 import shutil
 import zipfile
 
@@ -7,8 +9,10 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 from common.corpora.keys import read_keys
 from common.corpora.records import gold_of
+from common.corpora.task import TaskSettings
 from common.errors import WsdError
 from common.resources import load, store
+from common.training.folder import RunFolder
 from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict
 from experiments.benchmarks.shell import COMMANDS
 from fofe_wsd.settings import ClassifierSettings, FofeSettings
@@ -140,13 +144,46 @@ def test_missing_and_damaged_run_folders(trainer, tmp_path):
         predict.load_system(str(run))
 
 
-def test_predict_will_not_overwrite_its_input(fofe, tmp_path):
-    corpus = shutil.copy(TEST, tmp_path)
-    for output in (corpus, fofe.reference / "weights.npz"):
-        with pytest.raises(WsdError, match="would overwrite"):
-            predict.main(
-                [f"--model_dir={fofe.reference}", f"--corpus={corpus}", f"--output={output}"]
-            )
+def test_a_finished_read_only_folder_prints_its_scores(trainer, tmp_path, capsys):
+    run = shutil.copytree(trainer.reference, tmp_path / "run")
+    (run / ".lock").unlink()
+    for path in (run, *run.rglob("*")):
+        path.chmod(path.stat().st_mode & ~0o222)
+    before = {path: path.stat().st_mtime_ns for path in (run, *run.rglob("*"))}
+    trainer.module.main(trainer.argv(run))
+    if trainer.model == "fofe":
+        fofe_knn.main([f"--model_dir={run}"])
+        with pytest.raises(WsdError, match="read-only"):
+            fofe_knn.main([f"--model_dir={run}", "--k=2"])
+    assert "Test (sample_test)" in capsys.readouterr().out
+    assert {path: path.stat().st_mtime_ns for path in (run, *run.rglob("*"))} == before
+
+
+def test_another_array_file_in_a_files_place_is_one_line(trainers, trainer, tmp_path):
+    run = shutil.copytree(trainer.reference, tmp_path / "run")
+    other = trainers["hcan" if trainer.model == "fofe" else "fofe"].reference
+    for path in run.rglob("*.npz"):
+        whole = path.read_bytes()
+        for stranger in ("weights.npz", "vocabulary.npz"):
+            shutil.copy(other / stranger, path)
+            with pytest.raises(WsdError, match=path.name):
+                predict.load_system(str(run))
+        path.write_bytes(whole)
+
+
+@pytest.mark.parametrize("name", ["weights.npz", "compact.npz", "classifiers", "result.json"])
+def test_a_new_run_takes_no_folder_in_which_it_would_replace_a_file(fofe, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(WsdError, match=f"holds {name} but no run.json"):
+        fofe.train(tmp_path)
+    assert os.listdir(tmp_path) == [name]
+
+
+def test_data_on_another_drive_is_stored_by_its_whole_path(tmp_path, monkeypatch):
+    monkeypatch.setattr(os.path, "relpath", lambda *_: ntpath.relpath("C:/data", "D:/run"))
+    folder = RunFolder(tmp_path)
+    stored = folder.stored_values([TaskSettings(test=str(TEST))])
+    assert folder.located(stored["test"]) == str(TEST.resolve())
 
 
 NO_TENSORFLOW = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"

@@ -1,10 +1,10 @@
 import json
 import os
+import shutil
 import signal
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 from common.corpora.task import TaskSettings, load_task
 from common.errors import WsdError
@@ -55,18 +55,20 @@ class KilledError(BaseException):
 
 @pytest.mark.parametrize("name", ["run.json", "vocabulary.npz", "weights.npz", "result.json"])
 def test_dying_before_any_file_is_committed_changes_nothing(fofe, tmp_path, monkeypatch, name):
-    rename = tf.io.gfile.rename
+    replace = os.replace
 
-    def dying(source, target, overwrite):
-        if target.endswith(name):
-            patch.setattr(tf.io.gfile, "remove", lambda _: None)  # the dead don't tidy up
+    def dying(source, target):
+        if str(target).endswith(name):
+            patch.setattr(shutil, "rmtree", lambda *_, **__: None)  # the dead don't tidy up
             raise KilledError
-        rename(source, target, overwrite)
+        replace(source, target)
 
     with monkeypatch.context() as patch, pytest.raises(KilledError):
-        patch.setattr(tf.io.gfile, "rename", dying)
+        patch.setattr(os, "replace", dying)
         fofe.train(tmp_path)
+    assert list(tmp_path.glob(".partial-*"))
     fofe.train(tmp_path)
+    assert not list(tmp_path.rglob(".partial-*"))
     fofe.assert_matches(tmp_path)
 
 
@@ -147,13 +149,13 @@ def test_early_stopping_keeps_the_best(fofe, tmp_path, monkeypatch):
     losses, seen = iter([3.0, 1.0, 2.0, 1.5, 0.0]), []
 
     def evaluate(job):
-        seen.append(job.kept_weights[-1].numpy())
+        seen.append(job.kept_model.stack[-1].bias.numpy())
         return {"f1": 0.0, "loss": next(losses)}
 
     monkeypatch.setattr(FofeJob, "evaluate", evaluate)
     training = fofe.train(tmp_path, "--eval_steps=2", "--patience=2", "--monitor=loss")["training"]
     assert (training["best_step"], training["step"]) == (4, 8)
-    assert np.array_equal(np.load(tmp_path / "weights.npz")["projection.bias"], seen[1])
+    assert np.array_equal(np.load(tmp_path / "weights.npz")["model/projection/bias"], seen[1])
 
 
 def test_a_run_folder_on_another_file_system(fofe, monkeypatch):
@@ -168,3 +170,27 @@ def test_a_run_folder_on_another_file_system(fofe, monkeypatch):
     test = load_task(TaskSettings(train="sample")).test
     assert load_system(path).predict(test) == load_system(str(fofe.reference)).predict(test)
     assert RunFolder(path).read("weights.npz") == (fofe.reference / "weights.npz").read_bytes()
+
+
+def test_an_unfinished_run_says_so_and_damage_shows_before_the_model_is_made(
+    trainers, tmp_path, monkeypatch, caplog
+):
+    hcan, run = trainers["hcan"], tmp_path / "a[2] *"
+    with monkeypatch.context() as patch, pytest.raises(loop.StoppedError):
+        last = json.loads((hcan.reference / "result.json").read_text())["training"]["step"]
+        at_step(patch, last - 3, lambda: signal.raise_signal(signal.SIGTERM))
+        hcan.train(run)
+    load_system(str(run))
+    assert "training is unfinished" in caplog.text
+
+    with monkeypatch.context() as patch:
+        patch.setattr("hcan.job.HcanJob", None)
+        for path in [*run.glob("*.npz"), *run.glob("checkpoints/*")]:
+            whole = path.read_bytes()
+            for damaged in (whole[: len(whole) // 2], b""):
+                path.write_bytes(damaged)
+                with pytest.raises(WsdError, match=rf"{path.name.partition('.')[0]}.*damaged"):
+                    hcan.train(run)
+            path.write_bytes(whole)
+    hcan.train(run)
+    hcan.assert_matches(run)

@@ -1,5 +1,6 @@
 """Labelling with a tiny teacher, and the fast model that learns from it."""
 
+import json
 import shutil
 
 import numpy as np
@@ -16,7 +17,7 @@ from common.resources import load
 from common.text import passages
 from common.text.sources import text_sources
 from common.training.devices import Cluster
-from experiments import cli, fast_train, hcan_train, label, runs
+from experiments import cli, fast_train, hcan_train, label, leaks
 from fofe_wsd.fast.job import FastJob
 from fofe_wsd.fast.network import Featurizer, Inputs
 from fofe_wsd.fast.settings import FastSettings
@@ -49,7 +50,7 @@ def make_job(home, task, xla=False):
     ).settings(FastSettings)
     labels, vectors = Labels(LabelSettings(f"{home}/labels", 2)), load.vectors("sample", 12).value
     cluster = Cluster(tf.distribute.get_strategy(), "float32", xla=xla)
-    job = FastJob(settings, task, labels, vectors, runs.overlap_filter(task), 0, cluster)
+    job = FastJob(settings, task, labels, vectors, leaks.overlap_filter(task), 0, cluster)
     rng = np.random.default_rng(0)
     for variable in job.model.trainable_variables:
         variable.assign(rng.normal(0, 0.3, variable.shape))
@@ -126,6 +127,31 @@ def test_labelling_resumes_and_refuses_a_mismatch(home, tmp_path):
         fast_train.train([*flags, run, "--held_out=0.3"])
 
 
+def test_a_teacher_that_trained_on_the_students_data_is_refused(home, tmp_path):
+    flags = [*FLAGS, f"--teacher={home}/teacher", f"--labels={tmp_path}/labels"]
+    with pytest.raises(WsdError, match=r"--held_out: the teacher .* was trained on its text"):
+        label.label([*flags, "--held_out=0.3"])
+    assert not (tmp_path / "labels").exists()
+
+
+def test_labels_that_the_literal_filter_let_test_text_into_are_refused(home, task, tmp_path):
+    labels = Labels(LabelSettings(shutil.copytree(home / "labels", tmp_path / "labels"), 2))
+    labels.write("labels.json", {k: v for k, v in labels.read().items() if k != "filter"})
+    leaks.require_filtered(labels, leaks.overlap_filter(task))
+    text = " ".join(task.test[0].words).replace("e", "ｅ")
+    labels.write("passages.json", [[text]])
+    with pytest.raises(WsdError, match="holds development or test text"):
+        fast_train.train([*FLAGS, f"--labels={labels.folder}", f"--model_dir={tmp_path}/run"])
+
+
+@pytest.mark.parametrize("name", ["labels.json", "0000.npz"])
+def test_labels_go_into_no_folder_of_other_files(home, tmp_path, name):
+    (tmp_path / name).write_text(json.dumps({"mine": 1}))
+    with pytest.raises(WsdError, match=r"not written by|holds other files"):
+        label.label([*FLAGS, f"--teacher={home}/teacher", f"--labels={tmp_path}"])
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
 def test_passages_with_rare_words_come_first_and_test_text_never(task, tmp_path):
     leak = " ".join(task.test[0].words).upper()
     texts = {"a": "The old bank closed.", "b": "Nothing.", "c": "The green plant grew.", "d": leak}
@@ -133,5 +159,5 @@ def test_passages_with_rare_words_come_first_and_test_text_never(task, tmp_path)
         (tmp_path / name).write_text(text)
     banks = [s for s in task.train if s.targets[0].lemma == "bank"]
     sources = text_sources([str(tmp_path)], task)
-    groups = passages.shards(sources, runs.overlap_filter(task), task.inventory, banks, 1)
+    groups = passages.shards(sources, leaks.overlap_filter(task), task.inventory, banks, 1)
     assert [text.strip() for [text] in groups] == [texts["c"], texts["a"]]

@@ -1,0 +1,168 @@
+"""The one rule for every flag that names an output.
+
+A file is replaced only if it is empty or an earlier output of the same kind. Anything else needs
+--overwrite, which still takes no input and no read-only file. A stream is appended to.
+"""
+
+import dataclasses
+import itertools
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from common.corpora.keys import read_keys
+from common.corpora.readers import corpus_files, key_file
+from common.errors import WsdError, reading
+from common.files import files_under, is_read_only, require_writable, staged
+from common.resources import load, store
+from common.settings import Settings, setting
+from common.training.folder import CONTENTS, MANIFEST
+
+STANDARD_OUTPUT = "-"
+_GOLD_WORD = re.compile(r"(?<![a-z])gold(?![a-z])", re.IGNORECASE)
+_GOLD_SUFFIX = re.compile(r"\.gold\.key(\.txt)?(\.gz)?$", re.IGNORECASE)
+_DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+/fd")
+_MOST_LINKS = 40
+
+
+@dataclasses.dataclass(frozen=True)
+class OverwriteSettings(Settings):
+    overwrite: bool = setting(
+        False, "Replace a file that isn't an earlier output. An input is never replaced."
+    )
+
+
+class Output:
+    """A place that a command may write to. Make it before the long work, as that checks it.
+
+    `is_earlier` tells whether a file is an output of this `kind`. `inputs` are the files that the
+    command reads, or would read if they existed.
+    """
+
+    def __init__(
+        self,
+        name: str | Path,
+        kind: str,
+        is_earlier: Callable[[Path], bool],
+        overwrite: bool = False,
+        inputs: Iterable[Path] = (),
+    ) -> None:
+        self.name, self.path = str(name), Path(name).expanduser()
+        self._kind, self._is_earlier, self._overwrite = kind, is_earlier, overwrite
+        self._inputs = list(inputs)
+        self._descriptor = 1 if name == STANDARD_OUTPUT else _descriptor_of(self.path)
+        self._check()
+
+    def write(self, content: bytes) -> None:
+        self._check()  # again, as a file may have appeared during the work
+        if self.name == STANDARD_OUTPUT:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(content)
+        elif self._descriptor is not None:
+            sys.stdout.flush()
+            with open(self._descriptor, "wb", closefd=False) as stream:
+                stream.write(content)
+        elif self.is_stream:
+            self.path.write_bytes(content)
+        else:
+            target = self.path.resolve()  # so a link stays a link
+            with reading(self.name), staged(target) as draft:
+                draft.write_bytes(content)
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+
+    @property
+    def is_stream(self) -> bool:
+        """An open file, a named pipe, a terminal or /dev/null."""
+        return self._descriptor is not None or (self.path.exists() and not self.path.is_file())
+
+    def _check(self) -> None:
+        place = self.path if self._descriptor is None else Path(f"/dev/fd/{self._descriptor}")
+        if place.is_dir() or self.name.endswith(("/", os.sep)):
+            raise WsdError(f"{self.name}: the output must be a file, not a folder")
+        if taken := next((path for path in self._inputs if _is_same(place, path)), None):
+            raise WsdError(f"{self.name}: the output would overwrite the input {taken}")
+        if self.is_stream:
+            return
+        target = self.path.resolve()
+        if is_read_only(target):
+            raise WsdError(f"{self.name}: the file is read-only")
+        require_writable(target.parent)
+        if not self._overwrite and (objection := self._objection(target)):
+            raise WsdError(f"{self.name}: {objection}; choose another name, or add --overwrite")
+
+    def _objection(self, target: Path) -> str:
+        gold = _GOLD_WORD if target.exists() else _GOLD_SUFFIX
+        if target.suffix != ".html" and any(gold.search(p.name) for p in (self.path, target)):
+            return "is named as a gold key"
+        if _belongs_to_a_run(target):
+            return "is a file of a run folder"
+        if target.exists() and target.stat().st_size and not self._is_earlier(target):
+            return f"exists, and doesn't hold {self._kind}"
+        return ""
+
+
+def answer_ids(path: Path) -> set[str]:
+    """The ids in a key file that gives each one sense, as our models do; else none."""
+    try:
+        answers = read_keys(path)
+    except WsdError:
+        return set()
+    return set(answers) if all(len(senses) == 1 for senses in answers.values()) else set()
+
+
+def corpus_inputs(name: str) -> list[Path]:
+    """The files of the corpus that `load.corpus` reads, with its gold keys and DTDs."""
+    if name in load.EVALUATION_SETS:
+        path = store.evaluation_file(name)
+    elif name in ("semcor", *load.LEXICAL_SAMPLES):
+        return files_under(store.folder("semcor" if name == "semcor" else "senseval"))
+    elif name in load.CORPUS_NAMES:
+        path = store.SAMPLE
+    else:
+        path = Path(name).expanduser()
+    files = corpus_files(path)
+    folders = {file.parent for file in files}
+    definitions = [p for f in folders for kind in ("*.dtd", "*.ent") for p in f.glob(kind)]
+    return [*files, *map(key_file, files), *definitions]
+
+
+def flagfiles(argv: Sequence[str]) -> list[Path]:
+    words = [part for word in argv for part in word.split("=", 1)]
+    named = [name for flag, name in itertools.pairwise(words) if flag.lstrip("-") == "flagfile"]
+    return [Path(name).expanduser() for name in named]
+
+
+def run_inputs(model_dir: str) -> list[Path]:
+    """The files that a run has written, and those that it has yet to."""
+    folder = Path(model_dir).expanduser()
+    parts = [folder / name for name in (MANIFEST, *CONTENTS, "members")]
+    return [file for part in parts for file in files_under(part)]
+
+
+def _belongs_to_a_run(path: Path) -> bool:
+    return any(
+        path.relative_to(folder).parts[0] in (MANIFEST, *CONTENTS) and (folder / MANIFEST).exists()
+        for folder in path.parents
+    )
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    """Through links of both kinds. Neither file need exist."""
+    if first.exists() and second.exists():
+        return first.is_file() and first.samefile(second)
+    # Case is ignored, as it is by the usual file systems of macOS and Windows.
+    return str(first.resolve()).casefold() == str(second.resolve()).casefold()
+
+
+def _descriptor_of(path: Path) -> int | None:
+    """The open file that a name such as /dev/stdout stands for. Opening the name would empty it."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and _DESCRIPTORS.fullmatch(str(path.parent.resolve())):
+            return int(path.name)
+        if not path.is_symlink():
+            return None
+        path = path.parent / path.readlink()
+    raise WsdError(f"{path}: the links form a loop")
