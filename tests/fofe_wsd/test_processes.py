@@ -14,6 +14,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fofe_wsd
+from common.tagging.synsets import nltk_wordnet
 from common.tagging.tagger import Tagger
 
 TEXT = "She paid the money into the bank."
@@ -122,3 +123,20 @@ def test_a_child_tags_though_it_was_forked_while_a_thread_did(tagger, monkeypatc
         child.start()
         child.join(60)
         assert (child.exitcode, in_thread.result()) == (0, expected)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_leaves_its_parents_place_in_wordnets_files(tagger, real_data):
+    real_data("wordnet")
+    assert tagger.tag(TEXT)[-1].synset.offset() == 8420278
+    descriptor = nltk_wordnet()._data_file("n").stream.fileno()
+    place = os.lseek(descriptor, 0, os.SEEK_CUR)
+
+    def in_child():
+        assert fofe_wsd.lesk(["an", "aardvark"], "aardvark").name() == "aardvark.n.01"
+
+    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+    child.start()
+    child.join(60)
+    assert (child.exitcode, os.lseek(descriptor, 0, os.SEEK_CUR)) == (0, place)
