@@ -20,6 +20,7 @@ from experiments import console
 
 CONFIGS = Path(__file__).with_name("configs")
 _COMMENT = re.compile(r"(^|\s)(#|//).*")
+_QUOTED_VALUE = re.compile(r"""^(?P<flag>--?\w+=)(?P<quote>["'])(?P<value>.*)(?P=quote)$""")
 _FLAG_NAME = re.compile(r"^(--?\w+)(\s*=\s*|\s+)")
 
 
@@ -118,10 +119,11 @@ def _expanded(argv: Sequence[str], parents: tuple[Path, ...]) -> Iterator[tuple[
 
 
 def _flags_in(flagfile: Path) -> list[str]:
-    """Each flag as --name=value, though a line may have spaces around the sign or in its place."""
+    """Each flag as --name=value, though a line may have spaces, or quotes as in a shell."""
     with reading(flagfile), flagfile.open("rb") as file:
         lines = [_COMMENT.sub("", line).strip() for line in text_lines(file, flagfile)]
     found = [_FLAG_NAME.sub(r"\1=", line) for line in lines if line]
+    found = [_QUOTED_VALUE.sub(r"\g<flag>\g<value>", flag) for flag in found]
     if not found:
         raise WsdError(f"{flagfile}: holds no flags")
     return found

@@ -11,6 +11,7 @@ Without --model_dir it uses the shipped model. This is also python -m experiment
 import dataclasses
 import json
 import sys
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -60,7 +61,7 @@ def _table(words: list[Word]) -> str:
     rows = [["word", "synset", "sense key", "p"]]
     definitions = ["definition"]
     for word in words:
-        text = " ".join(word.text.split())
+        text = unicodedata.normalize("NFC", " ".join(word.text.split()))  # an accent has no width
         rows.append([text, word.synset_name or "-", word.sense_key, f"{word.probability:.2f}"])
         definitions.append(printable_line(word.definition))
     lines = zip(aligned(rows).split("\n"), definitions, strict=True)

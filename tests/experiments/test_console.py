@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from common.errors import WsdError
+from common.training.settings import FolderSettings
 from experiments import cli
 from experiments.report import aligned
 
@@ -75,3 +76,10 @@ def test_a_flagfile_in_another_encoding_is_refused_by_its_line(tmp_path, encodin
     (tmp_path / "a.cfg").write_text("--seed=1\n# café\n", encoding)
     with pytest.raises(WsdError, match=rf"a\.cfg, line {line}: not UTF-8 .*save it as UTF-8"):
         cli.parse([f"--flagfile={tmp_path}/a.cfg"], "")
+
+
+@pytest.mark.parametrize("line", ['--model_dir="my run"', "--model_dir 'my run'"])
+def test_a_flagfiles_quotes_are_no_part_of_the_value(tmp_path, line):
+    (tmp_path / "a.cfg").write_text(line, "utf-8")
+    arguments = cli.parse([f"--flagfile={tmp_path}/a.cfg"], "", FolderSettings)
+    assert arguments.given == {"model_dir": "my run"}
