@@ -1,10 +1,10 @@
 """A corpus as one JSON file, which loads several times faster than its XML."""
 
-import gc
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from common.corpora.collector import collector_paused
 from common.corpora.records import Sentence, Target
 from common.errors import reading
 
@@ -16,19 +16,13 @@ def save_corpus(sentences: Sequence[Sentence], path: Path) -> None:
 
 
 def load_corpus(path: Path) -> list[Sentence]:
-    collecting = gc.isenabled()
-    gc.disable()  # a million small objects, none of them garbage
-    try:
-        with reading(path, ValueError):
-            return [
-                Sentence(
-                    document,
-                    tuple(words.split(" ")),
-                    tuple(tags.split(" ")),
-                    tuple([Target(i, at, lemma, p, tuple(s)) for i, at, lemma, p, s in targets]),
-                )
-                for document, words, tags, targets in json.loads(path.read_bytes())
-            ]
-    finally:
-        if collecting:
-            gc.enable()
+    with collector_paused(), reading(path, ValueError):
+        return [
+            Sentence(
+                document,
+                tuple(words.split(" ")),
+                tuple(tags.split(" ")),
+                tuple([Target(i, at, lemma, p, tuple(s)) for i, at, lemma, p, s in targets]),
+            )
+            for document, words, tags, targets in json.loads(path.read_bytes())
+        ]

@@ -1,34 +1,20 @@
 """Key files: on each line an instance id, then its senses. A name ending in .gz is compressed."""
 
 import gzip
-import zlib
 from pathlib import Path
 
-from common.corpora.records import Answers, key_pos
-from common.errors import WsdError, reading
+from common.corpora.collector import collector_paused
+from common.corpora.instance_ids import distinct_ids
+from common.corpora.key_lines import KeyLines
+from common.corpora.records import Answers
 from common.files import staged
 
 
-def normal_label(label: str) -> str:
-    """Sense keys are lower case. Other labels stay as they are."""
-    return label.lower() if key_pos(label) else label
-
-
+@collector_paused()
 def read_keys(path: Path) -> Answers:
-    """Lines that repeat an id add to its senses, as in the official scorer."""
-    answers: dict[str, tuple[str, ...]] = {}
-    opener = gzip.open if path.suffix == ".gz" else open
-    with reading(path, zlib.error), opener(path, "rt", encoding="utf-8-sig") as lines:
-        for number, line in enumerate(lines, 1):
-            fields = line.split()
-            if len(fields) == 1 or "\0" in line:
-                raise WsdError(f"{path}, line {number}: expected an id, a space and a sense")
-            if fields:
-                senses = (*answers.get(fields[0], ()), *map(normal_label, fields[1:]))
-                answers[fields[0]] = tuple(dict.fromkeys(senses))
-    if not answers:
-        raise WsdError(f"{path}: holds no answers")
-    return answers
+    """Each instance's senses, without their weights. `KeyLines` has the forms of a line."""
+    instances = KeyLines(path).instances()
+    return dict(zip(distinct_ids(instances), map(tuple, instances.values()), strict=True))
 
 
 def key_bytes(answers: Answers, name: str) -> bytes:

@@ -1,32 +1,32 @@
-"""Readers for SemCor's XML, the unified all-words XML and Senseval's lexical-sample XML."""
+"""Reads a corpus: finds its files, tells their formats apart, and adds the labels beside them."""
 
 import collections
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
-from xml.parsers import expat
+from typing import NamedTuple
 
-from common.corpora.keys import normal_label, read_keys
-from common.corpora.records import Sentence, Target, key_pos, targets_of
+from common.corpora import all_words, lexical_sample, markup, semcor
+from common.corpora.collector import collector_paused
+from common.corpora.content import joined
+from common.corpora.heads import Draft, completed
+from common.corpora.instance_ids import Name, matched
+from common.corpora.key_lines import KeyLines
+from common.corpora.records import Sentence, Target, UnreadableLabels, targets_of
 from common.errors import WsdError, reading
 from common.files import files_under
 
 XML_SUFFIXES = (".xml", ".pos")
-_POS = {
-    "noun": "n",
-    "verb": "v",
-    "adj": "a",
-    "adv": "r",
-    "n": "n",
-    "v": "v",
-    "a": "a",
-    "j": "a",
-    "s": "a",
-    "r": "r",
-}
-_LEXELT = re.compile(r"(.+)[-.]([nvajr])", re.IGNORECASE)
+_STRUCTURE = (semcor.ROOT, "context", "text", "lexelt", "instance", "sentence", "s")
+_COMPRESSED_XML = re.compile(r"\.(?:xml|pos)\.(?:gz|xz|bz2|zip|zst)$", re.IGNORECASE)
+_BACKUP = re.compile(r"(?:~|\.bak|\.orig)$", re.IGNORECASE)
+_CORPUS_START = re.compile(rb"\W*?(?:<[?!][^>]*>\s*)*<(?:corpus|lexelt|contextfile)\b")
+
+
+class _Filed(NamedTuple):
+    item: str  # the <lexelt> or <text> that the sentence is in, or ""
+    sentence: Sentence
 
 
 def corpus_files(path: Path) -> list[Path]:
@@ -37,149 +37,176 @@ def corpus_files(path: Path) -> list[Path]:
 
 
 def key_file(corpus: Path) -> Path:
-    """Where the labels of the all-words file NAME.data.xml, or NAME.xml, are."""
+    """Where the labels of the file NAME.data.xml, or NAME.xml, are."""
     return corpus.with_name(re.sub(r"(?i)\.data$", "", corpus.stem) + ".gold.key.txt")
 
 
-def read_corpus(path: Path) -> list[Sentence]:
-    """Reads a file or a folder in any of the three formats, with whatever labels it has."""
-    sentences = [sentence for file in corpus_files(path) for sentence in _read_file(file)]
-    ids = collections.Counter(target.id for target in targets_of(sentences))
-    if not ids:
-        raise WsdError(f"{path}: holds no instances in SemCor, all-words or lexical-sample XML")
-    [(id, count)] = ids.most_common(1)
-    if count > 1:
-        raise WsdError(f"{path}: the instance id {id} occurs {count} times")
-    return sentences
-
-
 def is_semcor(path: Path) -> bool:
-    return _root_tag(corpus_files(path)[0]) == "contextfile"
+    """Whether all of the corpus's files are in SemCor's format."""
+    return {_root_tag(file) for file in corpus_files(path)} == {semcor.ROOT}
+
+
+@collector_paused()
+def read_corpus(path: Path) -> list[Sentence]:
+    """Reads a file or a folder in any format, with whatever labels it has.
+
+    Labels may be missing, so whoever needs them calls `require_labels`.
+    """
+    if path.is_dir():
+        _refuse_passed_over(path)
+    filed = [entry for file in corpus_files(path) for entry in _read_file(file)]
+    if not filed:
+        raise WsdError(f"{path}: holds no instances, as no file in it ends in .xml or .pos")
+    sentences = [sentence for _, sentence in filed]
+    if _repeated_id(sentences):
+        sentences = [_with_full_ids(entry) for entry in filed]
+        if repeated := _repeated_id(sentences):
+            raise WsdError("{}: the instance id {} occurs {} times".format(path, *repeated))
+    return sentences
 
 
 def _root_tag(path: Path) -> str:
-    """Reads as far as the root element, and refuses entity declarations on the way."""
-
-    def refuse(name: str, *_: object) -> None:
-        raise WsdError(f"{path}: declares the XML entity {name}; entities are not allowed")
-
-    tags: list[str] = []
-    parser = expat.ParserCreate()
-    parser.EntityDeclHandler = refuse
-    parser.StartElementHandler = lambda tag, _: tags.append(tag)
-    with reading(path, expat.ExpatError, LookupError, ValueError), path.open("rb") as file:
-        while not tags:
-            block = file.read(4096)
-            parser.Parse(block, not block)
-    return tags[0]
+    with reading(path), path.open("rb") as file:
+        prolog, _ = markup.read_prolog(file, path)
+    return prolog.root
 
 
-def _read_file(path: Path) -> list[Sentence]:
-    semcor = _root_tag(path) == "contextfile"
-    sentences: list[Sentence] = []
-    document, lexelt, number = path.stem, None, 0
-    with reading(path, ElementTree.ParseError), path.open("rb") as file:
-        for event, element in ElementTree.iterparse(file, ("start", "end")):
-            tag = element.tag
-            if event == "start":
-                if tag == "lexelt":
-                    lexelt = element
-                elif tag == "text" or (semcor and tag == "context"):
-                    document = element.get("id") or element.get("filename") or path.stem
-                    number = 0
-                continue
-            if semcor and tag == "s":
-                sentences.append(_semcor_sentence(element, document, number))
-            elif lexelt is not None and tag == "instance":
-                sentences.append(_lexical_sample(element, lexelt, path))
-            elif lexelt is None and tag == "sentence":
-                sentences.append(_all_words_sentence(element, document, path))
-            else:
-                continue
-            number += 1
+def _refuse_passed_over(folder: Path) -> None:
+    """A corpus under another name would be left out of the folder without a word."""
+    for path in files_under(folder):
+        if path.suffix.lower() in XML_SUFFIXES or _BACKUP.search(path.name):
+            continue
+        if _COMPRESSED_XML.search(path.name):
+            if not path.with_suffix("").exists():
+                raise WsdError(f"{path}: is compressed; unpack it, or move it out of the folder")
+            continue
+        with reading(path), path.open("rb") as file:
+            if _CORPUS_START.match(file.read(1024)):
+                raise WsdError(f"{path}: end its name in .xml, or move it out of the folder")
+
+
+def _repeated_id(sentences: list[Sentence]) -> tuple[str, int] | None:
+    ids = [target.id for target in targets_of(sentences)]
+    return collections.Counter(ids).most_common(1)[0] if len(set(ids)) < len(ids) else None
+
+
+def _with_full_ids(entry: _Filed) -> Sentence:
+    item, sentence = entry
+    targets = tuple(t._replace(id=Name(item, t.id).full) for t in sentence.targets)
+    if [sentence.document] == [target.id for target in sentence.targets]:  # a lexical sample
+        sentence = sentence._replace(document=targets[0].id)
+    return sentence._replace(targets=targets)
+
+
+def _read_file(path: Path) -> list[_Filed]:
+    drafts = list(_drafts(path))
+    sentences = completed([draft for _, draft in drafts])
+    filed = [_Filed(item, sentence) for (item, _), sentence in zip(drafts, sentences, strict=True)]
+    if not any(sentence.targets for _, sentence in filed):
+        raise WsdError(
+            f"{path}: holds no instances in SemCor, all-words or lexical-sample XML, which mark "
+            "them with lexsn=, <instance> or <head>"
+        )
+    if key_file(path).exists() and not is_semcor(path):
+        return _with_keys(filed, path)
+    return filed
+
+
+def _drafts(path: Path) -> Iterator[tuple[str, Draft]]:
+    """Each sentence of the file, after its item."""
+    in_semcor, lexelt = False, None
+    document, item, number = path.stem, "", 0
+    for event, element in markup.elements(path, _STRUCTURE):
+        tag = element.tag
+        if tag == "instance" and lexelt is None and event != "done":
+            continue  # read with its sentence
+        if event == "done":
+            _refuse_unread_instances(element, path)
+        elif tag == semcor.ROOT:
+            in_semcor = event == "start"
+        elif tag == "lexelt":
+            lexelt = element if event == "start" else None
+        elif lexelt is not None:
+            if event == "end" and tag == "instance":
+                draft = lexical_sample.read_instance(element, lexelt, path)
+                yield joined(lexelt.get("item")), draft
+                element.clear()
+        elif event == "start":
+            if tag == "text" or (in_semcor and tag == "context"):
+                document = element.get("id") or element.get("filename") or path.stem
+                item, number = joined(element.get("id", "")), 0
+        elif in_semcor:
+            if tag == "s":
+                yield "", Draft(semcor.read_sentence(element, document, number), {})
+                number += 1
+                element.clear()
+        elif tag == "sentence" or (tag == "s" and _is_whole_sentence(element)):
+            _refuse_other_formats(element, path)
+            yield item, all_words.read_sentence(element, document, path)
+            element.clear(keep_tail=True)
+        elif tag == "text":
+            if _first_instance(element) is not None:
+                for draft in all_words.read_running_text(element, document, path):
+                    yield item, draft
             element.clear()
-    if not semcor and key_file(path).exists():
-        return _with_keys(sentences, key_file(path), path)
-    return sentences
 
 
-def _joined(text: str) -> str:
-    return "_".join(text.split())
+def _is_whole_sentence(element: markup.Element) -> bool:
+    """An <s> may also be an empty marker, or a part of a <sentence>."""
+    return bool(len(element) or element.text) and element.getparent().tag != "sentence"
 
 
-def _required(element: Element, name: str, path: Path) -> str:
-    value = _joined(element.get(name, ""))
-    if not value:
-        which = element.get("id") or (element.text or "").strip()
-        raise WsdError(f"{path}: <{element.tag}> {which!r} has no {name} attribute")
-    return value
+def _first_instance(element: markup.Element) -> markup.Element | None:
+    marked = element.iterdescendants("instance", "head")
+    return next((mark for mark in marked if mark.tag == "instance" or mark.get("id")), None)
 
 
-def _semcor_sentence(element: Element, document: str, number: int) -> Sentence:
-    targets: list[Target] = []
-    for position, word in enumerate(element):
-        lemma, lexsn = _joined(word.get("lemma", "")).lower(), word.get("lexsn")
-        if lemma and lexsn:
-            senses = tuple(f"{lemma}%{part.strip().lower()}" for part in lexsn.split(";"))
-            id = f"{_joined(document)}.s{number:03}.t{len(targets):03}"
-            targets.append(Target(id, position, lemma, key_pos(senses[0]), senses))
-    words = tuple(_joined(word.text or "") for word in element)
-    return Sentence(document, words, tuple(w.get("pos", "") for w in element), tuple(targets))
+def _refuse_unread_instances(root: markup.Element, path: Path) -> None:
+    """What has been read has also been cleared of its attributes."""
+    for element in root.iter("instance", "head"):
+        if id := element.get("id"):
+            raise WsdError(
+                f"{path}, line {element.sourceline}: <{element.tag}> {id!r} is in no <text>, "
+                "<sentence> or <lexelt>"
+            )
 
 
-def _all_words_sentence(element: Element, document: str, path: Path) -> Sentence:
-    targets = []
-    for position, word in enumerate(element):
-        if word.tag == "instance":
-            id, lemma, pos = (_required(word, name, path) for name in ("id", "lemma", "pos"))
-            if pos.lower() not in _POS:
-                raise WsdError(f"{path}: {id} has pos={pos}; expected NOUN, VERB, ADJ or ADV")
-            targets.append(Target(id, position, lemma.lower(), _POS[pos.lower()]))
-    words = tuple(_joined(word.text or "") for word in element)
-    return Sentence(document, words, tuple(w.get("pos", "") for w in element), tuple(targets))
+def _refuse_other_formats(sentence: markup.Element, path: Path) -> None:
+    if len(sentence) and "surface_form" in sentence[0].attrib:
+        raise WsdError(
+            f"{path}: UFSAC's format is not read; UFSAC's tools convert it to the unified "
+            "all-words XML of Raganato et al."
+        )
 
 
-def _lexical_sample(instance: Element, lexelt: Element, path: Path) -> Sentence:
-    id, item = _required(instance, "id", path), _required(lexelt, "item", path).lower()
-    match = _LEXELT.fullmatch(item)
-    lemma, pos = match.groups() if match else (item, lexelt.get("pos", "").lower())
-    context = instance.find("context")
-    tokens = [] if context is None else list(_context_tokens(context))
-    heads = [position for position, (_, _, head) in enumerate(tokens) if head]
-    if not heads:
-        raise WsdError(f"{path}: instance {id} has no <head> in a <context>")
-    labels = (_required(answer, "senseid", path) for answer in instance.iter("answer"))
-    target = Target(id, heads[0], lemma, _POS.get(pos, ""), tuple(map(normal_label, labels)))
-    words, tags, _ = zip(*tokens, strict=True)
-    return Sentence(id, words, tags, (target,))
+def _with_keys(filed: list[_Filed], corpus: Path) -> list[_Filed]:
+    """The key file's labels replace any in the corpus. Its faults wait until labels are needed."""
+    names = [Name(item, target.id) for item, sentence in filed for target in sentence.targets]
+    labels: Iterator[tuple[str, ...] | None]
+    try:
+        labels = map(_labels_beside(corpus, names).get, names)
+    except WsdError as error:
+        unreadable = UnreadableLabels()
+        unreadable.fault = str(error)
+        labels = itertools.repeat(unreadable)
+    labelled = []
+    for item, (document, words, tags, targets) in filed:
+        targets = tuple(map(_labelled, targets, labels, strict=False))
+        labelled.append(_Filed(item, Sentence(document, words, tags, targets)))
+    return labelled
 
 
-def _context_tokens(context: Element) -> Iterator[tuple[str, str, bool]]:
-    """Yields (word, tag, is the head) from plain text, <wf> elements or a mix."""
-    pending: list[Element | str] = [context]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, str):
-            yield from ((word, "", False) for word in item.split())
-        elif item.tag in ("head", "wf"):
-            tag = next((word.get("pos", "") for word in item.iter("wf")), "")
-            yield _joined(" ".join(item.itertext())), tag, item.tag == "head"
-        else:
-            for child in reversed(item):
-                pending += [child.tail or "", child]
-            pending.append(item.text or "")
+def _labelled(target: Target, senses: tuple[str, ...] | None) -> Target:
+    return target if senses is None else type(target)(*target[:-1], senses)
 
 
-def _with_keys(sentences: list[Sentence], path: Path, corpus: Path) -> list[Sentence]:
-    keys = read_keys(path)
-    ids = {target.id for target in targets_of(sentences)}
-    for odd, fault in (
-        (keys.keys() - ids, f"ids are not in {corpus.name}"),
-        (ids - keys.keys(), f"instances of {corpus.name} have no key"),
-    ):
-        if odd:
-            raise WsdError(f"{path}: {len(odd)} {fault}, such as {min(odd)}")
-    return [
-        s._replace(targets=tuple(t._replace(senses=tuple(keys[t.id])) for t in s.targets))
-        for s in sentences
-    ]
+def _labels_beside(corpus: Path, names: list[Name]) -> dict[Name, tuple[str, ...]]:
+    lines = KeyLines(key_file(corpus))
+    lines.settle_columns({name.id for name in names})
+    instances = lines.instances()
+    owners = matched(instances, names, lines.path)
+    if strangers := [name.id for name in instances if name not in owners]:
+        raise WsdError(
+            f"{lines.path}: {len(strangers)} ids are not in {corpus.name}, such as {min(strangers)}"
+        )
+    return {owner: tuple(instances[name]) for name, owner in owners.items()}

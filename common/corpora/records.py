@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from common.errors import WsdError
+
 POS_NAMES = {"n": "Noun", "v": "Verb", "a": "Adj", "r": "Adv"}
 _KEY_POS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+SPECIAL_TAGS = frozenset("UP")  # Senseval's labels for "no sense fits" and "a proper name"
 
 
 class Target(NamedTuple):
@@ -15,6 +18,18 @@ class Target(NamedTuple):
     lemma: str  # lower case, with underscores for spaces
     pos: str  # a key of `POS_NAMES`, or "" where a lexical sample doesn't say
     senses: tuple[str, ...] = ()  # each is a right answer; empty if unlabelled
+
+
+class GuessedTarget(Target):
+    """Its file doesn't give its lemma or part of speech, so its senses may be another word's."""
+
+    __slots__ = ()
+
+
+class UnreadableLabels(tuple[str, ...]):
+    """The empty `senses` of targets whose key file is at fault, which only some commands mind."""
+
+    fault: str
 
 
 class Sentence(NamedTuple):
@@ -47,7 +62,13 @@ def fully_labelled(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def gold_of(sentences: Iterable[Sentence]) -> Answers:
-    return {target.id: target.senses for target in targets_of(sentences) if target.senses}
+    gold = {}
+    for target in targets_of(sentences):
+        if isinstance(target.senses, UnreadableLabels):
+            raise WsdError(target.senses.fault)
+        if target.senses:
+            gold[target.id] = target.senses
+    return gold
 
 
 def key_pos(sense: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
+from common.corpora.labels import require_labels
 from common.corpora.records import Target
 from common.resources import catalog, load
 
@@ -42,7 +43,9 @@ class _CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  
         return {split: self._generate_examples(name) for split, name in self.SPLITS.items()}
 
     def _generate_examples(self, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, sentence in enumerate(load.corpus(name).value):
+        sentences = load.corpus(name).value
+        require_labels(sentences, name)
+        for number, sentence in enumerate(sentences):
             targets = {f: [getattr(t, f) for t in sentence.targets] for f in Target._fields}
             yield number, {**sentence._asdict(), "targets": targets}
 
