@@ -13,6 +13,8 @@ SET_NAMES = {
     "semeval2015": "SE15",
 }
 DEVELOPMENT_SET = "semeval2007"
+# For the instances whose answers are weighted: instance id -> sense -> its share of the answer.
+type Shares = Mapping[str, Mapping[str, float]]
 
 
 class Score(NamedTuple):
@@ -25,15 +27,22 @@ class Score(NamedTuple):
     answered: int
 
 
-def credit_for(answers: Sequence[str], gold: Sequence[str]) -> float:
-    """Any gold sense is right, and n answers count 1/n each."""
+def credit_for(
+    answers: Sequence[str], gold: Sequence[str], shares: Mapping[str, float] | None = None
+) -> float:
+    """Any gold sense is right, and n answers count 1/n each unless they have `shares`."""
+    if shares:
+        return sum(share for sense, share in shares.items() if sense in gold)
     distinct = set(answers)
     return len(distinct.intersection(gold)) / len(distinct)
 
 
-def score(gold: Answers, predicted: Answers) -> Score:
+def score(gold: Answers, predicted: Answers, shares: Shares | None = None) -> Score:
     """An unanswered instance lowers recall only, and ids outside `gold` are ignored."""
-    credits = [credit_for(predicted[id], gold[id]) for id in gold if predicted.get(id)]
+    shares = shares or {}
+    credits = [
+        credit_for(predicted[id], gold[id], shares.get(id)) for id in gold if predicted.get(id)
+    ]
     right, answered = sum(credits), len(credits)
     if not right:
         return Score(0.0, 0.0, 0.0, len(gold), answered)
@@ -66,10 +75,11 @@ def subsets(gold: Answers) -> dict[str, Answers]:
     if all(parts.values()):
         pool = {id: senses for id, senses in gold.items() if id not in parts["SE7"]}
         parts["Test4"], prefix = pool, "Test4 "
+    first_pos = {id: next(filter(None, map(key_pos, senses)), "") for id, senses in pool.items()}
     for pos, name in POS_NAMES.items():
-        parts[prefix + name] = {id: s for id, s in pool.items() if key_pos(s[0]) == pos}
+        parts[prefix + name] = {id: senses for id, senses in pool.items() if first_pos[id] == pos}
     return {"ALL": gold} | {name: part for name, part in parts.items() if part}
 
 
-def breakdown(gold: Answers, predicted: Answers) -> dict[str, Score]:
-    return {name: score(part, predicted) for name, part in subsets(gold).items()}
+def breakdown(gold: Answers, predicted: Answers, shares: Shares | None = None) -> dict[str, Score]:
+    return {name: score(part, predicted, shares) for name, part in subsets(gold).items()}

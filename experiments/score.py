@@ -2,40 +2,49 @@
 
 python -m experiments.score GOLD PREDICTED
 
-Both are key files, plain or .gz. GOLD may also be a labelled corpus: an XML file, or a folder.
+Both are key files, plain or .gz, with lines `id senses` or Senseval's `item id senses`. GOLD may
+also be a labelled corpus: an XML file, or a folder.
 """
 
+import dataclasses
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 
-from common.corpora.keys import read_keys
-from common.corpora.labels import require_labels
-from common.corpora.readers import XML_SUFFIXES, read_corpus
-from common.corpora.records import Answers, gold_of
-from common.errors import WsdError
+import numpy as np
+
+from common.corpora.comparison import compare
+from common.lexicon.inventory import Inventory
 from common.scoring import breakdown
+from common.settings import Settings, setting
 from experiments import cli
 from experiments.report import score_table
 
+# Found by name, since importing the model's code takes longer than all the scoring.
+SHIPPED_MODEL = resources.files("fofe_wsd.fast") / "compact.npz"
 
-def read_gold(path: Path) -> Answers:
-    if not path.is_dir() and path.suffix.lower() not in XML_SUFFIXES:
-        return read_keys(path)
-    sentences = read_corpus(path)
-    require_labels(sentences, path)
-    return gold_of(sentences)
+
+@dataclasses.dataclass(frozen=True)
+class ScoreSettings(Settings):
+    inventory: str = setting(
+        "auto",
+        "auto holds gold labels that look like sense keys to WordNet 3.0; labels takes any.",
+        choices=("auto", "labels"),
+    )
+
+
+def shipped_wordnet() -> Inventory:
+    """WordNet 3.0's words and keys, without glosses. They need no prepared data."""
+    with SHIPPED_MODEL.open("rb") as file, np.load(file) as model:
+        return Inventory({name: model[name] for name in ("name", "words", "word_starts", "keys")})
 
 
 def main(argv: Sequence[str]) -> None:
-    arguments = cli.parse(argv, __doc__, positional=("GOLD", "PREDICTED"))
+    arguments = cli.parse(argv, __doc__, ScoreSettings, positional=("GOLD", "PREDICTED"))
     gold_path, predicted_path = map(Path, arguments.positional)
-    gold, predicted = read_gold(gold_path), read_keys(predicted_path)
-    if gold.keys().isdisjoint(predicted):
-        raise WsdError(
-            f"{predicted_path}: none of its ids, such as {next(iter(predicted))}, is in "
-            f"{gold_path}, whose first is {next(iter(gold))}"
-        )
-    print(score_table(breakdown(gold, predicted)))
+    held_to_wordnet = arguments.settings(ScoreSettings).inventory == "auto"
+    comparison = compare(gold_path, predicted_path, shipped_wordnet if held_to_wordnet else None)
+    print(score_table(breakdown(*comparison)))
 
 
 if __name__ == "__main__":
