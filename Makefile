@@ -71,7 +71,7 @@ endif
 	$(INSTALL) --editable '.[benchmark]'
 	@touch $@
 
-# Later releases of these two need tagger data that conda-forge's NLTK data lacks.
+# pywsd 1.3 must download another wordnet, and later NLTKs need data that conda-forge lacks.
 .venv/pywsd/installed: | .venv/installed
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python .venv/pywsd
 	$(UV) pip install --quiet --python .venv/pywsd/bin/python pywsd==1.2.5 nltk==3.8.1
