@@ -15,7 +15,8 @@ from common.errors import WsdError
 from common.lexicon.inventory import Inventory
 
 log = logging.getLogger(__name__)
-_STRAY_SHARE = 0.05  # of gold instances without sense keys, up to which they are taken for slips
+# Among sense keys, so few lines with other labels are slips, such as a title or a total.
+_STRAY_LINES, _STRAY_SHARE = 3, 0.05
 
 
 class Comparison(NamedTuple):
@@ -35,8 +36,9 @@ def compare(
         lines = KeyLines(predicted_path)
     else:
         gold_lines, lines = KeyLines(gold_path), KeyLines(predicted_path)
-        sure_names = () if lines.has_items is None else lines.instances()
-        gold_lines.settle_columns({name.id for name in sure_names})
+        if gold_lines.has_items is None:
+            sure_names = () if lines.has_items is None else lines.instances()
+            gold_lines.settle_columns({name.id for name in sure_names})
         labels = {name: tuple(senses) for name, senses in gold_lines.instances().items()}
     lines.settle_columns({name.id for name in labels})
     answers = lines.instances()
@@ -107,7 +109,7 @@ def _held_to_wordnet(
             unknown.append(f"{lacking[0]} at {id}")
         if not SPECIAL_TAGS.issuperset(labels) and not any(map(looks_like_key, labels)):
             stray.append(f"{labels[0]} at {id}")
-    if len(stray) <= max(1, _STRAY_SHARE * len(gold)):
+    if 2 * len(stray) < len(gold) and len(stray) <= max(_STRAY_LINES, _STRAY_SHARE * len(gold)):
         unknown += stray
     if len(unknown) > tolerance * len(gold):
         raise WsdError(

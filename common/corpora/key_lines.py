@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
@@ -31,8 +32,10 @@ _SPAN = re.compile(r"(d\d+\.s\d+\.t)\d+ \1\d+ (?:bn|wn|wiki):")
 
 
 def normal_label(label: str) -> str:
-    """Sense keys are lower case. Other labels stay as they are."""
-    return label.lower().removeprefix("wn:") if key_pos(label) else label
+    """Sense keys are lower case. Other labels keep their case, and get composed accents."""
+    if key_pos(label):
+        return label.lower().removeprefix("wn:")
+    return unicodedata.normalize("NFC", label)
 
 
 def looks_like_key(label: str) -> bool:
@@ -84,6 +87,8 @@ class KeyLines:
         """An id is never a sense key, so the senses start with the first of those."""
         examples: dict[bool, int] = {}  # whether a line has an item -> the first such line
         for number, fields in self._lines:
+            if len(fields) == 2 and False in examples:
+                continue
             if len(fields) > 1 and looks_like_key(fields[1]):
                 examples.setdefault(False, number)
             elif any(map(looks_like_key, fields[2:])):
@@ -156,6 +161,9 @@ def _other_format(first_line: str) -> str:
         return "this is XML, not a key file; a corpus's name must end in .xml or .pos"
     if _HEADING.fullmatch(first_line):
         return "a key file has no heading; remove this line"
+    first, _, rest = first_line.partition(" ")
+    if rest and key_pos(first) and not looks_like_key(rest):
+        return "the sense key must come after the id"
     if _SPAN.match(first_line):
         return "SemEval-2015's keys name spans, not instances; use the unified set semeval2015"
     return ""

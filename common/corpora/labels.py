@@ -24,8 +24,8 @@ def require_labels(sentences: Sequence[Sentence], name: object) -> None:
     missing = [target.id for target in targets if target.id not in gold]
     if missing:
         raise WsdError(
-            f"{name}: {missing[0]} has no label, in all {len(missing)} of {len(targets)} instances "
-            "(a file NAME.data.xml or NAME.xml needs them all in NAME.gold.key.txt beside it)"
+            f"{name}: {missing[0]} has no label; {len(missing)} of {len(targets)} instances have "
+            "none (a file NAME.data.xml or NAME.xml needs them all in NAME.gold.key.txt beside it)"
         )
 
 

@@ -86,6 +86,10 @@ def elements(path: Path, tags: Sequence[str]) -> Iterator[tuple[str, Element]]:
         try:
             for block in _wrapped(file, start, prolog, path):
                 parser.feed(block)
+                # The parser goes on without an undefined entity, and would object only at the end.
+                for fault in parser.feed_error_log.filter_types(_UNDEFINED_ENTITY):
+                    cause = f"{fault.message}, line {fault.line}"
+                    raise etree.XMLSyntaxError(cause, fault.type, fault.line, fault.column)
                 for event, element in parser.read_events():
                     if not checked:
                         _refuse_unusable_entities(element, path)
@@ -133,7 +137,7 @@ class _DtdResolver(etree.Resolver):
         self._corpus, self._dtd = corpus, dtd
 
     def resolve(self, url: str | None, public_id: str | None, context: object) -> object:
-        if not self._dtd or unquote(url or "") != unquote(self._dtd):
+        if unquote(url or "") != unquote(self._dtd):
             raise WsdError(
                 f"{self._corpus}: an entity stands for the file or address {url}; "
                 "only a DTD in the corpus's own folder is read"

@@ -40,6 +40,7 @@ def test_forms_of_the_same_answers(tmp_path, text):
         ("d0 a P MONEY\nd0 b U", {"a": ("P", MONEY), "b": ("U",)}),
         ("a cord 0.9\nb cord 1", {"a": ("cord",), "b": ("cord",)}),
         ("a cord text\nb cord", {"a": ("cord", "text"), "b": ("cord",)}),
+        ("a cafe\u0301", {"a": ("caf\xe9",)}),
         ("a 3 0.9\nb 2 1", {"a": ("3",), "b": ("2",)}),
         ("line 1 cord\nline 2 text", {"1": ("cord",), "2": ("text",)}),
         ("art art.1 3\nbar bar.1 1 2", {"art.1": ("3",), "bar.1": ("1", "2")}),
@@ -56,6 +57,7 @@ def test_columns_with_labels_that_are_not_sense_keys(tmp_path, text, answers):
         ("bank.n a MONEY\nbank.n b", "line 2: expected an id"),
         ("bank.n a MONEY\nb MONEY", "line 1 has two columns before its senses and line 2 has one"),
         ("a 0.9 MONEY", "a weight must follow its sense"),
+        ("MONEY a", "the sense key must come after the id"),
         ("a MONEY bank", "bank stands among sense keys"),
         ("a MONEY,RIVER", "not one sense key"),
         ("a MONEYb RIVER", "not one sense key"),
@@ -70,7 +72,11 @@ def test_what_could_be_misread_is_refused(tmp_path, text, cause):
         read(tmp_path, text)
 
 
-WORD = st.text(st.characters(categories=("L",), include_characters=".:-_"), min_size=1, max_size=6)
+WORD = st.text(
+    st.characters(categories=("L",), max_codepoint=0x24F, include_characters=".:-_"),
+    min_size=1,
+    max_size=6,
+)
 
 
 @given(st.dictionaries(WORD, st.tuples(WORD), min_size=1), st.sampled_from(["a.key", "a.key.gz"]))

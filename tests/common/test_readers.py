@@ -98,7 +98,7 @@ TWO_INSTANCES = ALL_WORDS.replace(
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        (KEYS, "d0.s0.t1 has no label, in all 1 of 2"),
+        (KEYS, "d0.s0.t1 has no label; 1 of 2"),
         (KEYS + "d9 a%1:01:00::\n", "key.txt: 1 ids are not in x.data.xml, such as d9"),
         ("", "key.txt: holds no answers"),
         ("d0.s0.t0\n", "key.txt, line 1: expected an id"),
@@ -213,6 +213,13 @@ def with_doctype(folder, doctype, word="&x;"):
 def test_entities_of_an_internal_subset_and_a_dtd_that_is_not_needed(tmp_path):
     assert read_corpus(with_doctype(tmp_path, '[<!ENTITY x "It">]')) == [EXPECTED]
     assert read_corpus(with_doctype(tmp_path, 'SYSTEM "absent.dtd"', "It")) == [EXPECTED]
+
+
+def test_an_undefined_entity_in_an_attribute_is_named(tmp_path):
+    path = with_doctype(tmp_path, 'SYSTEM "absent.dtd"', "It")
+    path.write_text(path.read_text().replace("Take_Place", "&x;") + " " * 100_000)
+    with pytest.raises(WsdError, match=r"'x' not defined, line 4; put the DTD absent\.dtd in"):
+        read_corpus(path)
 
 
 LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
