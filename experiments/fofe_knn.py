@@ -15,7 +15,7 @@ from typing import Any
 
 from common.corpora.task import Task, TaskSettings, load_task
 from common.errors import WsdError
-from common.files import fingerprint
+from common.files import fingerprint, is_read_only
 from common.lexicon.vocabulary import encode
 from common.startup import load_tensorflow
 from common.training.folder import ANSWERS, CLASSIFIERS, RESULT, RunFolder
@@ -33,7 +33,7 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
     path = arguments.required("model_dir")
     load_tensorflow()
     from fofe_wsd.embedder import MODEL, Embedder
-    from fofe_wsd.system import FofeSystem
+    from fofe_wsd.system import CURRENT, FofeSystem
 
     folder, started = RunFolder(path), time.monotonic()
     folder.manifest(MODEL)
@@ -53,11 +53,17 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
     home = f"{CLASSIFIERS}/{name}"
     if folder.has(f"{home}/{RESULT}"):
         result = folder.read_json(f"{home}/{RESULT}", dev=dict)
-        if "unseen_dev" not in result:  # format 1 made no check
+        if "unseen_dev" in result:
+            scored = {part: own for part, own in task.dev.items() if part in result["unseen_dev"]}
+            task = dataclasses.replace(task, dev=scored)
+        else:  # format 1 made no check
             task = leaks.unseen_in_pretraining(task, task_settings, folder)
         _make_current(folder, name)
         return result, task
 
+    if _is_read_only(folder):
+        log.warning("%s is read-only, so these classifiers are scored but not kept.", path)
+        folder.writable = False
     with claimed(folder):
         task = leaks.unseen_in_pretraining(task, task_settings, folder)
         embedder = Embedder.load(folder, precision.precision)
@@ -72,9 +78,14 @@ def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
             "dev": task.dev_scores(system.predict(task.all_dev)) if task.dev else {},
             **runs.tested(system, task, folder, f"{home}/{ANSWERS}"),
         }
-        folder.write_json(f"{home}/{RESULT}", {**result, "seconds": time.monotonic() - started})
-        _make_current(folder, name)
-    return folder.read_json(f"{home}/{RESULT}"), task
+        result["seconds"] = time.monotonic() - started
+        folder.write_json(f"{home}/{RESULT}", result)
+        folder.write_json(CURRENT, {"name": name})
+    return result, task
+
+
+def _is_read_only(folder: RunFolder) -> bool:
+    return folder.is_local and any(is_read_only(folder.file(name)) for name in ("", CLASSIFIERS))
 
 
 def _make_current(folder: RunFolder, name: str) -> None:
@@ -83,10 +94,8 @@ def _make_current(folder: RunFolder, name: str) -> None:
 
     if folder.has(CURRENT) and folder.read_json(CURRENT).get("name") == name:
         return
-    try:
-        folder.require_writable(CLASSIFIERS)
-    except WsdError as error:
-        log.warning("%s, so predict keeps the classifiers that it had.", error)
+    if _is_read_only(folder):
+        log.warning("%s is read-only, so predict keeps the classifiers that it had.", folder.path)
     else:
         folder.write_json(CURRENT, {"name": name})
 

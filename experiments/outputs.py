@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from common.corpora.keys import read_keys
-from common.corpora.readers import corpus_files, key_file
+from common.corpora.readers import XML_SUFFIXES, corpus_files, key_file
 from common.errors import WsdError, reading
 from common.files import files_under, is_read_only, require_writable, staged
 from common.resources import load, store
@@ -84,6 +84,9 @@ class Output:
             raise WsdError(f"{self.name}: the output must be a file, not a folder")
         if taken := next((path for path in self._inputs if _is_same(place, path)), None):
             raise WsdError(f"{self.name}: the output would overwrite the input {taken}")
+        if self._descriptor is not None:
+            with reading(self.name):
+                os.fstat(self._descriptor)  # fails if it isn't open
         if self.is_stream:
             return
         target = self.path.resolve()
@@ -97,6 +100,8 @@ class Output:
         gold = _GOLD_WORD if target.exists() else _GOLD_SUFFIX
         if target.suffix != ".html" and any(gold.search(p.name) for p in (self.path, target)):
             return "is named as a gold key"
+        if target.suffix.lower() in XML_SUFFIXES:
+            return "is named as a corpus"
         if _belongs_to_a_run(target):
             return "is a file of a run folder"
         if target.exists() and target.stat().st_size and not self._is_earlier(target):

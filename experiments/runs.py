@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from common.corpora.keys import key_bytes
 from common.corpora.records import gold_of
 from common.corpora.task import Task
+from common.files import clear_drafts, is_read_only
 from common.scoring import breakdown, calibration_error, subsets
 from common.settings import Settings
 from common.startup import load_tensorflow
@@ -72,7 +73,11 @@ def train_in_folder(
 
 def claimed_until_finished(folder: RunFolder) -> contextlib.AbstractContextManager[None]:
     """A finished run is only read, so it needs no claim, and may be read-only."""
-    return contextlib.nullcontext() if folder.has(RESULT) else claimed(folder)
+    if not folder.has(RESULT):
+        return claimed(folder)
+    if folder.is_local and not is_read_only(folder.path):
+        clear_drafts(Path(folder.path))  # of a process that was killed as it finished
+    return contextlib.nullcontext()
 
 
 def tested(system: Ranker, task: Task, folder: RunFolder, name: str) -> dict[str, Any]:

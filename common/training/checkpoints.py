@@ -57,6 +57,8 @@ class Checkpoints:
             return Progress()
         progress = _stored_progress(self._folder)
         self._saved = progress.checkpoint
+        if self._folder.writable:
+            self._remove_others()  # which a killed process may have left
         if not progress.finished:
             with _readable(self._folder, self._saved) as prefix:
                 state, names = self._state, _Reader(prefix).get_variable_to_shape_map()
@@ -78,9 +80,12 @@ class Checkpoints:
             self._folder.write_json(LATEST, dataclasses.asdict(progress))
             self._saved = name
         finally:
-            for part, checkpoint in _parts(self._folder).items():
-                if checkpoint != self._saved:
-                    self._folder.remove(part)
+            self._remove_others()
+
+    def _remove_others(self) -> None:
+        for part, checkpoint in _parts(self._folder).items():
+            if checkpoint != self._saved:
+                self._folder.remove(part)
 
 
 def require_resumable(folder: RunFolder) -> None:
@@ -116,7 +121,7 @@ def _readable(folder: RunFolder, name: str) -> Iterator[str]:
     """Yields a prefix at which TensorFlow finds the checkpoint, and reports damage as one line.
 
     Its reader takes a path both as a pattern and literally, so no escaping can serve. A checkpoint
-    whose path looks like a pattern is read from a copy.
+    whose path looks like a pattern is read through links in a temporary folder.
     """
     prefix = folder.file(f"{CHECKPOINTS}/{name}")
     try:
@@ -126,11 +131,17 @@ def _readable(folder: RunFolder, name: str) -> Iterator[str]:
         with tempfile.TemporaryDirectory() as scratch:
             for part, checkpoint in _parts(folder).items():
                 if checkpoint == name and not part.endswith("_temp"):
-                    copy = os.path.join(scratch, os.path.basename(part))
-                    tf.io.gfile.copy(folder.file(part), copy)
+                    _link_or_copy(folder, part, os.path.join(scratch, os.path.basename(part)))
             yield os.path.join(scratch, name)
     except tf.errors.OpError, AssertionError, IndexError, RuntimeError, ValueError:
         raise WsdError(
             f"{prefix}: the checkpoint is damaged, missing or another model's; "
             "restore it, or use a new folder"
         ) from None
+
+
+def _link_or_copy(folder: RunFolder, name: str, target: str) -> None:
+    if folder.is_local and os.name == "posix":
+        os.symlink(os.path.realpath(folder.file(name)), target)
+    else:
+        tf.io.gfile.copy(folder.file(name), target)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common.arrays import Arrays, unpack_lines
+from common.arrays import Arrays, require_arrays, unpack_lines
 from common.corpora.records import Sentence
 from common.glosses.system import MASKED, GlossSystem
 from common.lexicon.inventory import Inventory
@@ -18,6 +18,7 @@ from fofe_wsd.fast.settings import FastSettings
 MODEL = "fast"
 COMPACT = "compact.npz"
 SHIPPED = Path(__file__).with_name(COMPACT)
+_REQUIRED = (*Inventory.ARRAYS, "settings", "vocabulary", "vectors", "senses", "calibration")
 _ROWS = 96  # in a batch
 
 
@@ -27,6 +28,7 @@ class FastSystem(GlossSystem):
     stateless = True  # so a tagger's threads needn't take turns
 
     def __init__(self, arrays: Arrays) -> None:
+        require_arrays(arrays, _REQUIRED, COMPACT)
         inventory = Inventory({name: arrays[name] for name in Inventory.ARRAYS})
         super().__init__(inventory, Vocabulary(unpack_lines(arrays["vocabulary"])))
         settings = FastSettings.from_values(json.loads(arrays["settings"].tobytes()))

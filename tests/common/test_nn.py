@@ -64,7 +64,8 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 def test_a_table_is_read_by_rows_and_never_as_a_whole():
     table = RowTable(9, 3, dtype="mixed_bfloat16")
     table.build(None)
-    graph = tf.function(lambda ids: table(ids)).get_concrete_function(tf.constant([1, 2])).graph
+    function = tf.function(lambda ids: table(ids), autograph=False)
+    graph = function.get_concrete_function(tf.constant([1, 2])).graph
     assert "ResourceGather" in {op.type for op in graph.get_operations()}
 
 

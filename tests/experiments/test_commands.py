@@ -153,8 +153,7 @@ def test_a_finished_read_only_folder_prints_its_scores(trainer, tmp_path, capsys
     trainer.module.main(trainer.argv(run))
     if trainer.model == "fofe":
         fofe_knn.main([f"--model_dir={run}"])
-        with pytest.raises(WsdError, match="read-only"):
-            fofe_knn.main([f"--model_dir={run}", "--k=2"])
+        assert fofe_knn.build([f"--model_dir={run}", "--k=2"])[0]["settings"]["k"] == 2
     assert "Test (sample_test)" in capsys.readouterr().out
     assert {path: path.stat().st_mtime_ns for path in (run, *run.rglob("*"))} == before
 

@@ -60,6 +60,7 @@ def test_no_input_is_replaced_by_any_name(run, no_work, labelled):
         ("other.key", "e.s.t bank%1:17:01::\n"),
         ("gold.key", GOLD),
         ("other.gold.key.txt", None),
+        ("other.xml", None),
         ("other_run/answers.key.gz", None),
     ],
 )
@@ -94,6 +95,7 @@ def test_read_only_places_and_folders_are_refused_first(run, no_work):
         "m.data.xml/a.key": "not a folder",
         "shut": "must be a file",
         "new/": "must be a file",
+        "/dev/fd/987": "Bad file descriptor",
     }.items():
         with pytest.raises(WsdError, match=cause):
             run(f"--output={name}", "--overwrite")

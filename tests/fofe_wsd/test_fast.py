@@ -111,6 +111,11 @@ def test_a_run_learns_and_its_compact_file_stands_alone(home, task, tmp_path):
     assert np.mean([answers[t.id] == t.senses for s in task.train for t in s.targets]) > 0.9
 
 
+def test_another_array_file_is_no_compact_model():
+    with pytest.raises(WsdError, match=r"compact\.npz: damaged or in the wrong format"):
+        FastSystem({"calibration": np.ones(3)})
+
+
 def test_labelling_resumes_and_refuses_a_mismatch(home, tmp_path):
     copy = shutil.copytree(home / "labels", tmp_path / "labels")
     flags, run = [*FLAGS, f"--labels={copy}"], f"--model_dir={tmp_path}/run"
