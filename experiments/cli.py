@@ -8,7 +8,7 @@ import textwrap
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 from absl import flags
 
@@ -26,11 +26,18 @@ _FLAG_NAME = re.compile(r"^(--?\w+)(\s*=\s*|\s+)")
 
 @dataclasses.dataclass(frozen=True)
 class Arguments:
-    given: dict[str, Any]  # the flags that were set, by name
+    given: dict[str, Any]  # the flags that were set, by name, in the order of their last mention
     positional: list[str]
 
     def settings[S: Settings](self, kind: type[S], defaults: Mapping[str, Any] | None = None) -> S:
         return kind.from_values({**(defaults or {}), **self.given})
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        return dataclasses.replace(self, given=self.given | dict(values))
+
+    def given_after(self, name: str) -> list[str]:
+        names = list(self.given)
+        return names[names.index(name) + 1 :]
 
     def required(self, name: str) -> str:
         if not self.given.get(name):
@@ -75,7 +82,9 @@ def parse(
     if positional is not None and len(rest) != len(positional):
         wanted = " ".join(positional) or "only flags, written --name=value"
         raise WsdError(f"expected {wanted}, but got {' '.join(rest) or 'nothing'}; see --help")
-    given: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
+    present = [name for name in values if values[name].present]
+    present.sort(key=lambda name: _last_mention(name, words))
+    given: dict[str, Any] = {name: values[name].value for name in present}
     for name in items.keys() & given.keys():
         try:
             given[name] = tuple(map(items[name], given[name]))
@@ -88,6 +97,11 @@ def parse(
     for kind in kinds:
         arguments.settings(kind)
     return arguments
+
+
+def _last_mention(name: str, words: Sequence[str]) -> int:
+    flag = re.compile(rf"--?(no)?{name}(=|$)")
+    return max((place for place, word in enumerate(words) if flag.match(word)), default=-1)
 
 
 def peek(argv: Sequence[str], name: str) -> str:

@@ -17,6 +17,7 @@ from common.training.settings import DeviceSettings, FolderSettings, TrainingSet
 from experiments import cli, ensemble, leaks, outcome, runs
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
+from hcan.scaling import scaled_values
 from hcan.settings import HcanSettings
 
 SETTINGS = (FolderSettings, TaskSettings, HcanSettings, TrainingSettings, DeviceSettings)
@@ -32,6 +33,11 @@ def train(argv: Sequence[str]) -> tuple[dict[str, Any] | None, Task]:
     settings, task_settings = arguments.settings(HcanSettings), arguments.settings(TaskSettings)
     task = load_task(task_settings)
     vectors, source = load.vectors(settings.vectors, settings.embedding_size)
+    if settings.scale_to_corpus:
+        values = scaled_values(settings, arguments.settings(TrainingSettings), task)
+        kept = arguments.given_after("scale_to_corpus")
+        arguments = arguments.with_values({k: v for k, v in values.items() if k not in kept})
+        settings = arguments.settings(HcanSettings)
 
     load_tensorflow()
     from common.training.folder import ANSWERS

@@ -3,13 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
+from common.corpora.records import gold_of
 from common.corpora.task import HELD_OUT, Task
-from common.scoring import Score
+from common.scoring import Score, breakdown
+from experiments.baselines.frequency import FrequentSense
 from experiments.report import score_table
 
 SAMPLE_NOTICE = (
     "These scores are from the tiny embedded sample and mean nothing. "
     "Get the real data with: python -m experiments.prepare_data"
+)
+_HELD_OUT_NOTICE = (
+    "No evaluation set was used: these scores are on held-out training documents, and can't be "
+    "compared with the papers'."
 )
 
 
@@ -17,21 +23,34 @@ def notice(task: Task) -> str:
     """What a reader must know about the task's scores, if anything."""
     if task.is_sample:
         return SAMPLE_NOTICE
-    if task.test_name == HELD_OUT:
-        return (
-            "No evaluation set was used: these scores are on held-out training documents, and "
-            "can't be compared with the papers'."
-        )
-    return ""
+    return _HELD_OUT_NOTICE if task.test_name == HELD_OUT else ""
+
+
+def baseline_name(task: Task) -> str:
+    return "Training first sense" if task.is_ordered_by_training else "WordNet first sense"
+
+
+def baseline_test_scores(task: Task) -> dict[str, Score]:
+    return breakdown(gold_of(task.test), FrequentSense(task.inventory).predict(task.test))
 
 
 def print_result(result: Mapping[str, Any] | None, task: Task) -> None:
+    """Prints each score beside the first sense's, which is what a model has to beat."""
     if result is None:
         return
-    dev = {name: value for name, value in result["dev"].items() if name.startswith("f1_")}
-    print("Development F1:", ", ".join(f"{name[3:]} {value:.1f}" for name, value in dev.items()))
+    baseline = task.dev_scores(FrequentSense(task.inventory).predict(task.all_dev))
+    parts = [
+        f"{name.removeprefix('f1_')} {f1:.1f} (first sense {baseline[name]:.1f})"
+        for name, f1 in result["dev"].items()
+        if name.startswith("f1_") and name in baseline
+    ]
+    if parts:
+        print("Development F1:", ", ".join(parts))
     if "test" in result:
+        scores = {name: Score(**score) for name, score in result["test"].items()}
         print(f"Test ({task.test_name}):")
-        print(score_table({name: Score(**score) for name, score in result["test"].items()}))
+        print(score_table(scores, baseline_test_scores(task)))
+    if task.is_ordered_by_training:
+        print("The first sense is the baseline: each word's commonest in the training data.")
     if notice(task):
         print(notice(task))

@@ -5,6 +5,7 @@ A file is replaced only if it is empty or an earlier output of the same kind. An
 """
 
 import dataclasses
+import gzip
 import itertools
 import os
 import re
@@ -110,12 +111,18 @@ class Output:
 
 
 def answer_ids(path: Path) -> set[str]:
-    """The ids in a key file that gives each one sense, as our models do; else none."""
+    """The ids in a key file that is written as ours are, with one sense for each; else none."""
     try:
         answers = read_keys(path)
     except WsdError:
         return set()
-    return set(answers) if all(len(senses) == 1 for senses in answers.values()) else set()
+    content = path.read_bytes()
+    if path.suffix == ".gz":
+        content = gzip.decompress(content)
+    # A gold key in Senseval's three columns may also have one sense to a line.
+    has_our_columns = all(len(line.split()) in (0, 2) for line in content.splitlines())
+    has_one_sense_each = all(len(senses) == 1 for senses in answers.values())
+    return set(answers) if has_our_columns and has_one_sense_each else set()
 
 
 def corpus_inputs(name: str) -> list[Path]:

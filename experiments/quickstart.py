@@ -9,17 +9,14 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from common.corpora.records import gold_of
 from common.errors import WsdError
 from common.files import files_fingerprint, fingerprint
 from common.lexicon.vectors import read_vectors
 from common.resources import store
 from common.resources.prepare import PrepareSettings
-from common.scoring import breakdown
 from common.settings import Settings, setting
 from common.startup import load_tensorflow
 from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepare_data
-from experiments.baselines.frequency import FrequentSense
 from experiments.report import aligned
 from experiments.tabulation import quoted
 from fofe_wsd.fast.system import SHIPPED
@@ -57,7 +54,7 @@ def _best_data() -> _Data:
     suffix = ""
     if not store.has_evaluation():
         print(prepare_data.NO_EVALUATION)
-        suffix += "_held_out"
+        suffix += "_semcor_test"
     if store.is_prepared("vectors"):
         record = store.record("vectors")
         vectors, width, vectors_fingerprint = "prepared", record["width"], record["fingerprint"]
@@ -114,7 +111,7 @@ def main(argv: Sequence[str]) -> None:
     if hcan is None:
         return
 
-    first = breakdown(gold_of(task.test), FrequentSense(task.inventory).predict(task.test))
+    first = outcome.baseline_test_scores(task)
     columns = [name for name in _SETS if name in first]
 
     def row(label: str, figures: Mapping[str, float | None]) -> list[str]:
@@ -122,7 +119,7 @@ def main(argv: Sequence[str]) -> None:
 
     rows = [
         ["F1", *(columns if len(columns) > 1 else [task.test_name])],
-        row("WordNet first sense", {name: score.f1 for name, score in first.items()}),
+        row(outcome.baseline_name(task), {name: score.f1 for name, score in first.items()}),
     ]
     for label, result, paper in (
         ("FOFE + kNN", fofe, dict(zip(quoted.FOFE_COLUMNS, quoted.FOFE, strict=True))),

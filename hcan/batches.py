@@ -26,8 +26,8 @@ class TrainingBatches:
         if not len(self.ambiguous):
             raise WsdError("--train: no word in the corpus has more than one sense")
         self.gold = self.instances.gold(task.inventory)
-        trained_words = np.unique(self.instances.word[self.ambiguous])
-        self.features = Features(settings, vocabulary, task.inventory, trained_words)
+        trained_words, counts = np.unique(self.instances.word[self.ambiguous], return_counts=True)
+        self.features = Features(settings, vocabulary, task.inventory, trained_words, counts)
         self._epoch = functools.lru_cache(1)(self._plan)
         self.steps_per_epoch = len(self._epoch(0))
 

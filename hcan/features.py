@@ -11,9 +11,14 @@ from common.nn.packing import plan_packing
 from common.text.tokens import tokenize
 from hcan.settings import HcanSettings
 
+_RARE_INSTANCES = 20  # each so many training instances divide a word's rarity by e
+
 
 class Features:
-    """`trained_words` lists, in order, the inventory's words that have their own output weights."""
+    """`trained_words` lists, in order, the inventory's words that have their own output weights.
+
+    `instance_counts` gives each one's training instances. Only --rare_word_bias needs it.
+    """
 
     def __init__(
         self,
@@ -21,12 +26,16 @@ class Features:
         vocabulary: Vocabulary,
         inventory: Inventory,
         trained_words: np.ndarray,
+        instance_counts: np.ndarray | None = None,
     ) -> None:
         self.settings, self.vocabulary, self.inventory = settings, vocabulary, inventory
-        self.trained_words = trained_words
+        self.trained_words, self.instance_counts = trained_words, instance_counts
         counts = np.diff(inventory.word_starts)
         self.word_rows = np.zeros(len(counts), np.int32)
         self.word_rows[trained_words] = np.arange(1, len(trained_words) + 1)
+        self._rarity = np.ones(len(counts), np.float32)
+        if instance_counts is not None:
+            self._rarity[trained_words] = np.exp(-instance_counts / _RARE_INSTANCES)
         trained = np.repeat(self.word_rows > 0, counts)
         # Both sense tables end with a row of zeros, which is what sense -1, the padding, reads.
         self.sense_rows = np.append(np.cumsum(trained) * trained, 0).astype(np.int32)
@@ -66,6 +75,7 @@ class Features:
             "gloss_tokens": self.glosses(senses),
             "sense_rows": self.sense_rows[senses],
             "word_rows": self.word_rows[instances.word[leader]] * (leader >= 0),
+            "rarity": self._rarity[instances.word[leader]],
         }
 
 

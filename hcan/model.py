@@ -29,6 +29,7 @@ class Hcan(keras.Model):
         gloss_slots, in_gloss [G, N, m]; or, where gloss states are already known, gloss_tokens
             [G, N, m] and gloss_states [G, N, m, 2 lstm_size] in place of gloss_slots
         sense_rows [G, N], word_rows [G]: see `SenseOutput`
+        rarity [G], from 1 for a word without training instances down to 0
         gold [G, K, N], if the loss is wanted
     """
 
@@ -167,6 +168,8 @@ class Hcan(keras.Model):
         scores = self.sense_output(similarity, context, batch["sense_rows"], batch["word_rows"])
         # A fixed Zipf prior. WordNet's order was counted on SemCor, so a learned one is too steep.
         prior = self.settings.rank_bias + self.settings.prediction_rank_bias * (not training)
+        if self.settings.rare_word_bias and not training:
+            prior += self.settings.rare_word_bias * batch["rarity"][:, None, None]
         ranks = ops.cumsum(is_sense, -1)
         scores = scores - prior * ops.log(ops.maximum(ranks, 1)) + MASKED * (1 - is_sense)
         if "gold" not in batch:

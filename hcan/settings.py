@@ -49,6 +49,11 @@ class HcanSettings(Settings):
         0.0, "Lowers a sense's score by this times the logarithm of its rank.", at_least=0
     )
     prediction_rank_bias: float = setting(0.0, "Adds to --rank_bias outside training.", at_least=0)
+    rare_word_bias: float = setting(
+        0.0,
+        "Adds further to it for a word without training instances. Each 20 of them divide it by e.",
+        at_least=0,
+    )
     word_scale: float = setting(1.0, "Multiplies the word-level score of equation 10.", above=0)
     word_identity: float = setting(
         0.0, "The word level's U starts with this added to its diagonal."
@@ -74,6 +79,12 @@ class HcanSettings(Settings):
     )
     sense_buckets: bool = setting(False, "Batch together words with a like number of senses.")
     lemma_cap: int = setting(0, "Most instances of one word in an epoch; 0 for all.", at_least=0)
+    scale_to_corpus: bool = setting(
+        False,
+        "Let --epochs, --lemma_cap and --rare_word_bias follow the corpus's size. Any of them that "
+        "is given after this flag keeps its value.",
+        in_older_runs={True: False},
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -44,7 +44,8 @@ class HcanSystem:
         arrays = folder.read_arrays(VOCABULARY, "vectors", "trained_words")
         vocabulary = Vocabulary(unpack_lines(arrays["words"]))
         inventory = Inventory(folder.read_arrays(INVENTORY))
-        features = Features(settings, vocabulary, inventory, arrays["trained_words"])
+        trained_words, counts = arrays["trained_words"], arrays.get("instance_counts")
+        features = Features(settings, vocabulary, inventory, trained_words, counts)
         system = cls(features, arrays["vectors"], dtype_policy(precision))
         assign_weights(system.model, weights, folder.file(WEIGHTS))
         return system
@@ -53,6 +54,8 @@ class HcanSystem:
         """What `load` needs beside the weights."""
         features = self.features
         words = {"words": pack_lines(features.vocabulary.words), "vectors": self.vectors}
+        if features.instance_counts is not None:
+            words["instance_counts"] = features.instance_counts
         return {
             VOCABULARY: {**words, "trained_words": features.trained_words},
             INVENTORY: features.inventory.arrays,

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from common.corpora.labels import SEMCOR_TOLERANCE, require_labels, resolve_labels
+from common.corpora.labels import SEMCOR_TOLERANCE, named_by_labels, require_labels, resolve_labels
 from common.corpora.readers import is_semcor
 from common.corpora.records import Answers, Sentence, gold_of, key_pos, targets_of
+from common.corpora.sense_order import is_semcor_text, ordered_by_training
 from common.errors import WsdError
+from common.files import fingerprint
 from common.lexicon.inventory import Inventory
 from common.resources import load, store
 from common.scoring import DEVELOPMENT_SET, score
@@ -43,6 +45,13 @@ class TaskSettings(Settings):
         "auto is WordNet 3.0 if the labels look like its keys; labels makes one from them.",
         choices=("auto", "labels"),
     )
+    sense_order: str = setting(
+        "auto",
+        "Whose order of senses to use. auto is the inventory's, unless the test set is SemCor's "
+        "text, on which WordNet's order was counted; then it is counted on the training data.",
+        choices=("auto", "inventory", "training"),
+        in_older_runs={"auto": "inventory"},
+    )
     held_out: float = setting(
         0.03, "Share of the training documents moved to development.", at_least=0, at_most=0.5
     )
@@ -59,6 +68,7 @@ class Task:
     test: list[Sentence]
     test_name: str
     provenance: dict[str, dict[str, str]]
+    is_ordered_by_training: bool = False  # whether the senses' order was counted on `train`
 
     @property
     def all_dev(self) -> list[Sentence]:
@@ -108,15 +118,34 @@ def load_task(settings: TaskSettings) -> Task:
     train, dev[HELD_OUT] = _hold_out(train, settings.held_out)
     train, dev["modifiers"] = _move_modifiers(train, settings.dev_modifiers)
     train = _without_copies(train, [*parts["dev"], *parts["test"], *dev[HELD_OUT]])
+    if inventory:  # only after the splits, so that no label chooses a held-out word
+        train = named_by_labels(train)
     dev = {name: _prefixed(part, name) for name, part in dev.items() if targets_of(part)}
     if not any(sentence.targets for sentence in train):
         raise WsdError(f"{settings.train}: nothing is left to train on beside --dev and --test")
     if not dev:
         raise WsdError(f"{settings.train}: no development data; give --dev or raise --held_out")
+    by_training = not inventory or _counts_order_anew(settings, names["test"], parts["test"])
+    if inventory and by_training:
+        inventory = ordered_by_training(inventory, train)
+        provenance["inventory"] = {
+            "source": f"{provenance['inventory']['source']}, in the training data's order",
+            "fingerprint": fingerprint(inventory.keys),
+        }
     inventory = inventory or Inventory.from_labels(targets_of(train))
     if (most := np.diff(inventory.word_starts).max()) > MAX_SENSES:
         raise WsdError(f"{settings.train}: a word has {most} senses; the limit is {MAX_SENSES}")
-    return Task(inventory, train, dev, parts["test"], Path(names["test"]).name, provenance)
+    test_name = Path(names["test"]).name
+    return Task(inventory, train, dev, parts["test"], test_name, provenance, by_training)
+
+
+def _counts_order_anew(settings: TaskSettings, test_name: str, test: list[Sentence]) -> bool:
+    if settings.sense_order != "auto":
+        return settings.sense_order == "training"
+    corpus = settings.train if test_name == HELD_OUT else test_name
+    if corpus == "none" or corpus in load.CORPUS_NAMES:
+        return corpus == "semcor"
+    return is_semcor(Path(corpus).expanduser()) or is_semcor_text(test)
 
 
 def _resolved(sentences: list[Sentence], inventory: Inventory, name: str) -> list[Sentence]:

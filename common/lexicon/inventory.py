@@ -75,6 +75,12 @@ class Inventory:
                 synsets.append(Synset(label, lemmas=(word[0],), pos=word[1]))
         return cls.build("the training labels", words, synsets)
 
+    def reordered(self, senses: np.ndarray) -> Self:
+        """The same senses in another order. `senses` must keep each one among its own word's."""
+        keys = pack_lines(self.keys[sense] for sense in senses.tolist())
+        synsets = self.arrays["sense_synsets"][senses]
+        return type(self)(self.arrays | {"keys": keys, "sense_synsets": synsets})
+
     @property
     def is_wordnet(self) -> bool:
         """False for the embedded sample's senses, and for a corpus's own labels."""
