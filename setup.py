@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
-PACKAGES = ("common", "fofe_wsd", "hcan", "experiments")
+PACKAGES = ("common", "fofe_wsd", "hcan", "experiments", "wsd_tag")
 TENSORFLOW = ">=2.22.1"
 
 setup(
@@ -13,14 +13,16 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.14,<3.15",  # TensorFlow has no build for 3.15
-    packages=find_packages(include=[f"{name}*" for name in PACKAGES]),
+    packages=find_namespace_packages(include=[f"{name}*" for name in PACKAGES]),
     package_data={
         "common.resources": ["sample/*"],
-        "common.tagging": ["*.npz", "NOTICE"],
-        "fofe_wsd.fast": ["*.npz", "*.md"],
+        "wsd_tag": ["NOTICE", "py.typed", "*/*.npz", "*/*.md"],
         "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
-    entry_points={"console_scripts": ["wsd-tag = experiments.tag:command"]},
+    entry_points={
+        "console_scripts": ["wsd-tag = wsd_tag.command.tag:command"],
+        "wsd_tag.kinds": ["fofe_wsd = fofe_wsd", "hcan = hcan"],
+    },
     install_requires=[
         "absl-py>=2.5",
         "filelock>=4.7",

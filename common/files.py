@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from common.errors import WsdError, reading
+from wsd_tag.errors import WsdError, reading
 
 # A draft lies in a folder of its own, whose lock its process holds for as long as it lives.
 DRAFT_NAME = re.compile(r"\.partial-[0-9a-f]{32}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from common.corpora.records import POS_NAMES, Answers, key_pos
+from wsd_tag.records import POS_NAMES, Answers, key_pos
 
 SET_NAMES = {
     "senseval2": "SE2",

@@ -12,11 +12,11 @@ import shutil
 from collections.abc import Sequence
 from typing import Any
 
-from common.settings import Settings, setting
 from experiments import cli
 from experiments.benchmarks import comparisons, shell, systems, tagging
 from experiments.benchmarks.workloads import Workload
-from experiments.report import aligned
+from wsd_tag.command.columns import aligned
+from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger("experiments.benchmark")
 SUITES = {

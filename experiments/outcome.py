@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from common.corpora.records import gold_of
 from common.corpora.task import HELD_OUT, Task
 from common.scoring import Score, breakdown
 from experiments.baselines.frequency import FrequentSense
 from experiments.report import score_table
+from wsd_tag.records import gold_of
 
 SAMPLE_NOTICE = (
     "These scores are from the tiny embedded sample and mean nothing. "

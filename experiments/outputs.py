@@ -13,13 +13,14 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from common.corpora.keys import read_keys
-from common.corpora.readers import XML_SUFFIXES, corpus_files, key_file
-from common.errors import WsdError, reading
 from common.files import files_under, is_read_only, require_writable, staged
+from common.formats.keys import read_keys
+from common.formats.readers import XML_SUFFIXES, corpus_files, key_file
 from common.resources import load, store
-from common.settings import Settings, setting
-from common.training.folder import CONTENTS, MANIFEST
+from common.training.folder import CONTENTS
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.folder import MANIFEST
+from wsd_tag.settings import Settings, setting
 
 STANDARD_OUTPUT = "-"
 _GOLD_WORD = re.compile(r"(?<![a-z])gold(?![a-z])", re.IGNORECASE)

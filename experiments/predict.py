@@ -11,20 +11,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import fofe_wsd
-import hcan
-from common.corpora.keys import key_bytes
-from common.corpora.records import targets_of
-from common.errors import WsdError
+from common.formats.keys import key_bytes
 from common.resources import load
-from common.settings import Settings, setting
-from common.training.folder import RunFolder
-from common.training.settings import FolderSettings, PrecisionSettings
+from common.training.settings import PrecisionSettings
 from experiments import cli, outputs
-from fofe_wsd.fast.system import SHIPPED
+from wsd_tag.errors import WsdError
+from wsd_tag.fast import SHIPPED
+from wsd_tag.folder import FolderSettings
+from wsd_tag.loading import load_system
+from wsd_tag.records import targets_of
+from wsd_tag.settings import Settings, setting
 
 if TYPE_CHECKING:
-    from common.tagging.tagger import Ranker
+    pass
 
 log = logging.getLogger("experiments.predict")
 
@@ -37,27 +36,11 @@ class PredictSettings(Settings):
     )
 
 
-def load_system(path: str | None = None, precision: str = "auto") -> Ranker:
-    """Loads whichever model the run folder holds, or without one, the shipped model."""
-    if path is None:
-        return fofe_wsd.load_system()
-    model = RunFolder(path, writable=False).manifest()["model"]
-    for package in (hcan, fofe_wsd):
-        if model in package.MODELS:
-            return package.load_system(path, precision)
-    raise WsdError(f"{path}: holds a model of the kind {model}, which gives no senses")
-
-
-def chosen_folder(arguments: cli.Arguments) -> str | None:
-    """An empty --model_dir is refused: it is more likely an unset variable than a choice."""
-    return arguments.required("model_dir") if "model_dir" in arguments.given else None
-
-
 def main(argv: Sequence[str]) -> None:
     kinds = FolderSettings, PredictSettings, outputs.OverwriteSettings, PrecisionSettings
     arguments = cli.parse(argv, __doc__, *kinds)
     corpus, name = map(arguments.required, ("corpus", "output"))
-    model_dir = chosen_folder(arguments)
+    model_dir = arguments.optional("model_dir")
     sentences = load.corpus(corpus).value
     ids = {target.id for target in targets_of(sentences)}
 

@@ -9,10 +9,10 @@ Run again, it resumes a download that was cut off, and leaves what is prepared a
 import sys
 from collections.abc import Sequence
 
-from common.errors import WsdError
 from common.resources import store
 from common.resources.prepare import PrepareSettings, prepare
 from experiments import cli
+from wsd_tag.errors import WsdError
 
 NO_EVALUATION = (
     "The evaluation sets are missing, so runs will be scored on held-out SemCor documents. "

@@ -9,17 +9,17 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from common.errors import WsdError
 from common.files import files_fingerprint, fingerprint
 from common.lexicon.vectors import read_vectors
 from common.resources import store
 from common.resources.prepare import PrepareSettings
-from common.settings import Settings, setting
 from common.startup import load_tensorflow
-from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepare_data
-from experiments.report import aligned
+from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepare_data, training
 from experiments.tabulation import quoted
-from fofe_wsd.fast.system import SHIPPED
+from wsd_tag.command.columns import aligned
+from wsd_tag.errors import WsdError
+from wsd_tag.fast import SHIPPED
+from wsd_tag.settings import Settings, setting
 
 _SETS = ("SE2", "SE3", "SE13", "SE15", "Test4", "ALL")
 _SHIPPED_SUFFIX = "_shipped_vectors"
@@ -65,7 +65,7 @@ def _best_data() -> _Data:
         vectors_fingerprint = files_fingerprint([SHIPPED])
     vector_flags = (f"--vectors={vectors}", f"--embedding_size={width}")
 
-    wanted = cli.parse(["--flagfile=fofe_quick"], "", *fofe_pretrain.SETTINGS).given["text"]
+    wanted = training.arguments_of("fofe", ["--flagfile=fofe_quick"]).given["text"]
     text = [t for t in wanted if ":" not in t or store.is_prepared(t.removeprefix("nltk:"))]
     return _Data("quick", suffix, vector_flags, vectors_fingerprint, tuple(text))
 
@@ -73,7 +73,8 @@ def _best_data() -> _Data:
 def _run_folder(runs: str, model: str, data: _Data) -> str:
     """The usual folder, or one beside it if that holds a run on other vectors or other text."""
     load_tensorflow()
-    from common.training.folder import MANIFEST, RunFolder
+    from common.training.folder import RunFolder
+    from wsd_tag.folder import MANIFEST
 
     usual = f"{runs}/{model}{data.suffix}"
     folder = RunFolder(usual, writable=False)

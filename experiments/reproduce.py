@@ -10,18 +10,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from common.corpora.keys import read_keys
-from common.corpora.records import Answers, gold_of
 from common.corpora.task import TaskSettings, load_task
+from common.formats.keys import read_keys
 from common.resources import load, store
+from common.runs.results import commit
 from common.scoring import breakdown
-from common.settings import Settings, setting
 from common.training.folder import ANSWERS, RunFolder
 from common.training.machine import hardware
-from experiments import cli, fast_train, fofe_knn, fofe_pretrain, hcan_train, label, runs
+from experiments import cli, fast_train, fofe_knn, fofe_pretrain, hcan_train, label
 from experiments.outputs import OverwriteSettings
 from experiments.rows import DEPARTURES, ROWS, Row, folder_name, with_parts
 from experiments.tabulation import results
+from wsd_tag.records import Answers, gold_of
+from wsd_tag.settings import Settings, setting
 
 Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, if any, and the record
 _COMMANDS = {"hcan_train": hcan_train, "fofe_pretrain": fofe_pretrain, "fast_train": fast_train}
@@ -60,7 +61,7 @@ def _baseline(name: str) -> Made:
         "command": f"python -m experiments.reproduce --rows={name}",
         "settings": {k: v for k, v in vars(system).items() if isinstance(v, float)},
         "data": data,
-        "commit": runs.commit(),
+        "commit": commit(),
         "hardware": hardware(),
         "seconds": time.monotonic() - started,
         "dev": {"f1_semeval2007": breakdown(gold_of(task.test), answers)["SE7"].f1},

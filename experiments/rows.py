@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from experiments.departures import BASE, STUDIES, result_name
-from hcan.accurate.settings import member_path
-from hcan.settings import ABLATIONS
+from hcan.ensemble.settings import member_path
+from hcan.paper.settings import ABLATIONS
 
 _HCAN, _FOFE = "--flagfile=hcan_cpu", "--flagfile=fofe_cpu"
 _SEEDS = (0, 1, 2)

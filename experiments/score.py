@@ -8,20 +8,17 @@ also be a labelled corpus: an XML file, or a folder.
 
 import dataclasses
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
-from common.corpora.comparison import compare
-from common.lexicon.inventory import Inventory
+from common.formats.comparison import compare
 from common.scoring import breakdown
-from common.settings import Settings, setting
 from experiments import cli
 from experiments.report import score_table
-
-# Found by name, since importing the model's code takes longer than all the scoring.
-SHIPPED_MODEL = resources.files("fofe_wsd.fast") / "compact.npz"
+from wsd_tag.fast import SHIPPED
+from wsd_tag.inventory import Inventory
+from wsd_tag.settings import Settings, setting
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +32,7 @@ class ScoreSettings(Settings):
 
 def shipped_wordnet() -> Inventory:
     """WordNet 3.0's words and keys, without glosses. They need no prepared data."""
-    with SHIPPED_MODEL.open("rb") as file, np.load(file) as model:
+    with np.load(SHIPPED) as model:
         return Inventory({name: model[name] for name in ("name", "words", "word_starts", "keys")})
 
 

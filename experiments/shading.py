@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 if TYPE_CHECKING:
-    from hcan.explanation import Explanation, SenseView, Shaded
+    from hcan.paper.explanation import Explanation, SenseView, Shaded
 
 Colour = tuple[int, int, int]
 _INK = np.array([255, 130, 60])

@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from common.resources import store
-from common.settings import Settings, setting
 from experiments import cli
 from experiments.outputs import OverwriteSettings
 from experiments.tabulation.builders import Scoreboard, counts_table
 from experiments.tabulation.render import FORMATS
 from experiments.tabulation.results import PUBLISHED
 from experiments.tabulation.speeds import speeds_table
+from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger("experiments.tables")
 TABLES = {

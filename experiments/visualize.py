@@ -13,15 +13,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from common.corpora.records import Sentence
-from common.errors import WsdError
-from common.lexicon.vocabulary import encode
 from common.resources import load
-from common.settings import Settings, setting
 from common.startup import load_tensorflow
-from common.training.folder import RunFolder, file_errors
-from common.training.settings import FolderSettings
+from common.training.folder import RunFolder
 from experiments import cli, outputs, shading
+from wsd_tag.errors import WsdError
+from wsd_tag.folder import FolderSettings, file_errors
+from wsd_tag.instances import encode
+from wsd_tag.records import Sentence
+from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger("experiments.visualize")
 _MOST_POINTS = 5000
@@ -42,8 +42,8 @@ def show_attention(
 ) -> None:
     import tensorflow as tf
 
-    from hcan.explanation import explain
-    from hcan.system import HcanSystem
+    from hcan.paper.explanation import explain
+    from hcan.paper.system import HcanSystem
 
     found = [(s, target) for s in sentences for target in s.targets if target.id == id]
     if not found:
@@ -62,7 +62,7 @@ def show_embeddings(folder: RunFolder, sentences: list[Sentence], lemma: str) ->
     from google.protobuf import text_format
     from tensorboard.plugins.projector import ProjectorConfig
 
-    from fofe_wsd.system import FofeSystem
+    from fofe_wsd.paper.system import FofeSystem
 
     system, lemma = FofeSystem.load(folder), "_".join(lemma.lower().split())
     own = [s._replace(targets=(t,)) for s in sentences for t in s.targets if t.lemma == lemma]

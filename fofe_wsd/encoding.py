@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from fofe_wsd.codes import codes, powers
+from wsd_tag.fofe.codes import codes, powers
 
 
 class Fofe(keras.layers.Layer):

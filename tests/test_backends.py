@@ -8,14 +8,14 @@ import pytest
 import tensorflow as tf
 
 from common.training.devices import Cluster
-from experiments import fofe_pretrain
+from experiments import training
 from experiments.benchmarks.workloads import Workload
-from hcan.job import HcanJob
+from hcan.paper.job import HcanJob
 
 SCRIPT = """
 import sys, keras, numpy as np
-from fofe_wsd.model import PseudoLanguageModel
-from hcan.model import Hcan
+from fofe_wsd.paper.model import PseudoLanguageModel
+from hcan.paper.model import Hcan
 known = {"Hcan": Hcan, "PseudoLanguageModel": PseudoLanguageModel}
 for path in sys.argv[1:]:
     model, batch = keras.saving.load_model(path + ".keras", known), dict(np.load(path + ".npz"))
@@ -28,7 +28,9 @@ def test_both_models_give_the_same_loss_on_kerass_torch_backend(tmp_path):
     sample, cluster = Workload(sample=True), Cluster(tf.distribute.get_strategy(), "float32")
     jobs = {
         tmp_path / "hcan": HcanJob(*sample.hcan(), 0, cluster),
-        tmp_path / "fofe": fofe_pretrain.prepared(sample.fofe_arguments("quick"))[2](cluster),
+        tmp_path / "fofe": training.inputs_of("fofe", sample.fofe_arguments("quick")).make_job(
+            cluster
+        ),
     }
     expected = []
     for path, job in jobs.items():

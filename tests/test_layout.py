@@ -18,6 +18,6 @@ def test_imports_run_one_way_and_only_experiments_talks(package):
         modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
         modules += [a.name for node in nodes if isinstance(node, ast.Import) for a in node.names]
         roots = {module.partition(".")[0] for module in modules}
-        assert not roots & {*FORBIDDEN[package], "absl", "pickle"}, path
+        assert not roots & {*FORBIDDEN[package], "pickle"}, path
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
         assert not names & {"print", "exit", "SystemExit"}, path

@@ -1,1 +1,1 @@
-"""Sense-annotated corpora: the record type, readers and splits."""
+"""Corpora as tasks, and as TensorFlow Datasets."""

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from common.corpora.records import Sentence, targets_of
-from common.lexicon.inventory import Inventory
 from common.resources import load, store
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Sentence, targets_of
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from common.corpora.labels import SEMCOR_TOLERANCE, named_by_labels, require_labels, resolve_labels
-from common.corpora.readers import is_semcor
-from common.corpora.records import Answers, Sentence, gold_of, key_pos, targets_of
 from common.corpora.sense_order import is_semcor_text, ordered_by_training
-from common.errors import WsdError
 from common.files import fingerprint
-from common.lexicon.inventory import Inventory
+from common.formats.labels import SEMCOR_TOLERANCE, named_by_labels, require_labels, resolve_labels
+from common.formats.readers import is_semcor
 from common.resources import load, store
 from common.scoring import DEVELOPMENT_SET, score
-from common.settings import Settings, setting
+from wsd_tag.errors import WsdError
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Answers, Sentence, gold_of, key_pos, targets_of
+from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger(__name__)
 MAX_SENSES = 1000  # of one word; WordNet has 59

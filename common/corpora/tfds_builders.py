@@ -12,9 +12,9 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
-from common.corpora.labels import require_labels
-from common.corpora.records import Target
+from common.formats.labels import require_labels
 from common.resources import catalog, load
+from wsd_tag.records import Target
 
 
 class _CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from common.corpora.records import Sentence, Target
-from common.lexicon.inventory import Inventory
-from common.tagging.lexicon import Irregular, Lexicon, lexicon_arrays
 from common.text.overlap import OverlapFilter
-from common.text.tokens import locate
+from wsd_tag.frontend.lexicon import Irregular, Lexicon, lexicon_arrays
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Sentence, Target
+from wsd_tag.tokens import locate
 
 
 def example_sentences(

@@ -6,10 +6,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from common.glosses.system import MASKED
 from common.nn.dropout import KeyedDropout
 from common.nn.packing import MASKS
 from common.nn.table import RowTable
+from wsd_tag.glosses.system import MASKED
 
 
 class GlossHead(keras.layers.Layer):

@@ -8,11 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.arrays import Arrays, load_arrays, pack_lines, require_arrays, save_arrays, unpack_lines
-from common.errors import WsdError, reading
 from common.files import fingerprint, staged
-from common.lexicon.vocabulary import Instances, Vocabulary
-from common.settings import Settings, setting
+from wsd_tag.arrays import (
+    Arrays,
+    load_arrays,
+    pack_lines,
+    require_arrays,
+    save_arrays,
+    unpack_lines,
+)
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.instances import Instances
+from wsd_tag.settings import Settings, setting
+from wsd_tag.vocabulary import Vocabulary
 
 RECORD, SENSES, PASSAGES = "labels.json", "senses.npz", "passages.json"
 _RECORD_FIELDS = {"text", "overlap", "inventory", "fingerprint"}

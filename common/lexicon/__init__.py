@@ -1,1 +1,1 @@
-"""Knowledge about words: senses, vectors and vocabularies."""
+"""WordNet's files, and word vectors."""

@@ -13,10 +13,13 @@ from typing import IO, Self, cast
 import msgpack
 import numpy as np
 
-from common.arrays import Arrays, pack_lines, unpack_lines
-from common.compact import load_compact
-from common.decoding import text_lines
-from common.errors import WsdError, reading
+from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
+from wsd_tag.compact import load_compact
+from wsd_tag.decoding import text_lines
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Sentence
+from wsd_tag.tokens import tokenize
 
 MAX_LINES = 500_000  # vector files put frequent words first; the rest is not read
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError)  # the last is for a locked zip
@@ -47,6 +50,16 @@ class WordVectors:
         table = self.matrix[rows]
         table[rows < 0] = 0
         return table
+
+
+def known_words(
+    vectors: WordVectors, frequent: int, sentences: Sequence[Sentence], inventory: Inventory
+) -> list[str]:
+    """The `frequent` first words of `vectors`, then its others in `sentences` or `inventory`."""
+    text = {word for sentence in sentences for word in sentence.words}
+    text.update(inventory.text().split())
+    tokens = set(tokenize(" ".join(text)))
+    return vectors.words[:frequent] + [word for word in vectors.words[frequent:] if word in tokens]
 
 
 def read_vectors(path: Path) -> WordVectors:

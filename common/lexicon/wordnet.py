@@ -4,9 +4,9 @@ import collections
 import re
 from pathlib import Path
 
-from common.corpora.records import key_pos
-from common.errors import WsdError, reading
-from common.lexicon.inventory import Inventory, Synset, Word, without_marker
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.inventory import Inventory, Synset, Word, without_marker
+from wsd_tag.records import key_pos
 
 NAME = "WordNet 3.0"
 _DATA_FILES = {"n": "data.noun", "v": "data.verb", "a": "data.adj", "r": "data.adv"}

@@ -19,9 +19,9 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from tqdm import tqdm
 
-from common.errors import WsdError
 from common.files import file_digest
 from common.resources.catalog import RemoteFile
+from wsd_tag.errors import WsdError
 
 log = logging.getLogger(__name__)
 

@@ -9,16 +9,16 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from common.arrays import save_arrays
-from common.corpora.compiled import save_corpus
-from common.corpora.labels import SEMCOR_TOLERANCE, resolve_labels
-from common.corpora.readers import read_corpus
-from common.corpora.records import targets_of
-from common.errors import WsdError, reading
 from common.files import files_fingerprint, staged
+from common.formats.compiled import save_corpus
+from common.formats.labels import SEMCOR_TOLERANCE, resolve_labels
+from common.formats.readers import read_corpus
 from common.lexicon.vectors import ZIP_DAMAGE, read_vectors
 from common.lexicon.wordnet import compile_wordnet
 from common.resources import catalog, load, store
+from wsd_tag.arrays import save_arrays
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.records import targets_of
 
 
 def install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -> None:

@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from common.arrays import load_arrays
-from common.corpora.compiled import load_corpus
-from common.corpora.readers import read_corpus
-from common.corpora.records import Sentence, key_pos
-from common.errors import WsdError, reading
 from common.files import files_fingerprint, files_under, fingerprint
+from common.formats.compiled import load_corpus
+from common.formats.readers import read_corpus
 from common.lexicon import wordnet
-from common.lexicon.inventory import Inventory, Synset, Word
 from common.lexicon.vectors import WordVectors, read_vectors
 from common.resources import store
 from common.scoring import SET_NAMES
+from wsd_tag.arrays import load_arrays
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.inventory import Inventory, Synset, Word
+from wsd_tag.records import Sentence, key_pos
 
 COMPILED = {"wordnet": "inventory.npz", "semcor": "corpus.json", "vectors": "vectors.npz"}
 SENSE_COUNTS = "sense_counts.json"  # beside SemCor

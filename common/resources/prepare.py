@@ -10,13 +10,13 @@ from pathlib import Path
 
 import filelock
 
-from common.errors import WsdError
 from common.files import files_under, fingerprint
 from common.lexicon.vectors import could_hold_vectors
 from common.resources import catalog, sources, store
 from common.resources.install import install, require_replaceable
 from common.resources.sources import CondaForge, Offer, Upstream
-from common.settings import Settings, setting
+from wsd_tag.errors import WsdError
+from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger(__name__)
 _NEEDS_WORDNET = "it needs wordnet"

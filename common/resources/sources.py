@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from common.errors import WsdError, reading
 from common.files import fingerprint
 from common.resources import catalog, store
 from common.resources.catalog import Checksum, CondaPackage, RemoteFile
 from common.resources.download import Downloader, UnavailableError, host_of, network_fault
+from wsd_tag.errors import WsdError, reading
 
 
 class Offer(NamedTuple):

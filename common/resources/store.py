@@ -5,26 +5,17 @@ import os
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
-from common.errors import WsdError, reading
+from wsd_tag.data_dir import RECORD as RECORD
+from wsd_tag.data_dir import data_dir as data_dir
+from wsd_tag.data_dir import is_prepared as is_prepared
+from wsd_tag.errors import WsdError, reading
 
 SAMPLE = Path(__file__).with_name("sample")
-RECORD = "source.json"
-
-
-def data_dir() -> Path:
-    named = os.environ.get("WSD_DATA_DIR")
-    return Path(named).expanduser() if named else platformdirs.user_cache_path("fofe-hcan")
 
 
 def work_dir() -> Path:
     """Where preparing keeps its lock and unfinished work. All that is in it is this project's."""
     return data_dir() / ".fofe-hcan"
-
-
-def is_prepared(name: str) -> bool:
-    return (data_dir() / name / RECORD).exists()
 
 
 def folder(name: str) -> Path:

@@ -1,1 +1,1 @@
-"""Tokenising, and unlabelled text."""
+"""Unlabelled text."""

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from common.corpora.records import Sentence
 from common.files import fingerprint
-from common.text.tokens import locate, split_sentences, tokenize
+from wsd_tag.records import Sentence
+from wsd_tag.tokens import locate, split_sentences, tokenize
 
 RUN = 10  # consecutive words
 _KEY = RUN  # the letters by which a run is looked up; every run has this many

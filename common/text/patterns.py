@@ -7,8 +7,8 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from common.errors import reading
 from common.files import files_under
+from wsd_tag.errors import reading
 
 
 def matching_files(pattern: str) -> list[str]:

@@ -14,13 +14,13 @@ from typing import IO, Any
 
 import tensorflow as tf
 
-from common.corpora.records import fully_labelled
 from common.corpora.task import Task
-from common.decoding import text_blocks, text_lines
-from common.errors import WsdError, reading
 from common.files import files_fingerprint, fingerprint
 from common.resources import catalog, store
 from common.text.patterns import matching_files
+from wsd_tag.decoding import text_blocks, text_lines
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.records import fully_labelled
 
 _CHUNK = 512
 

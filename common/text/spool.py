@@ -10,13 +10,13 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from common.arrays import pack_lines, save_arrays
-from common.errors import WsdError, reading
 from common.files import clear_drafts, fingerprint, staged
 from common.text.overlap import OverlapFilter
 from common.text.sources import TextSource
 from common.text.stream import INDEX, TOKENS, TokenStream, stream_folder
-from common.text.tokens import split_sentences, tokenize
+from wsd_tag.arrays import pack_lines, save_arrays
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.tokens import split_sentences, tokenize
 
 log = logging.getLogger(__name__)
 _VERSION = 1  # raise it when tokenising changes

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from common.arrays import load_arrays, require_arrays, unpack_lines
-from common.errors import WsdError
 from common.resources import store
+from wsd_tag.arrays import load_arrays, require_arrays, unpack_lines
+from wsd_tag.errors import WsdError
 
 TOKENS, INDEX = "tokens.int32", "index.npz"
 _BLOCK = 1 << 18  # tokens that `sentences` reads at a time

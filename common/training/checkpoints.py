@@ -11,10 +11,11 @@ from collections.abc import Iterator
 import keras
 import tensorflow as tf
 
-from common.errors import WsdError
-from common.training.folder import CHECKPOINTS, WEIGHTS, RunFolder, file_errors
+from common.training.folder import CHECKPOINTS, WEIGHTS, RunFolder
 from common.training.optimizer import RowAdam
 from common.training.weights import saved_variables
+from wsd_tag.errors import WsdError
+from wsd_tag.folder import file_errors
 
 LATEST = f"{CHECKPOINTS}/latest.json"
 # What TensorFlow writes for a checkpoint, with the names that it uses on the way.

@@ -7,9 +7,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from common.errors import WsdError
 from common.training import machine
 from common.training.settings import DeviceSettings
+from wsd_tag.errors import WsdError
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,7 +3,6 @@
 A local one needs no TensorFlow.
 """
 
-import contextlib
 import dataclasses
 import glob
 import io
@@ -13,19 +12,18 @@ import os
 import posixpath
 import shutil
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from common.arrays import Arrays, load_arrays, require_arrays, save_arrays
-from common.errors import WsdError, reading
 from common.files import DRAFT_NAME, clear_drafts, draft_name, fingerprint, require_writable, staged
-from common.lexicon.inventory import Inventory
-from common.settings import Settings
+from wsd_tag.arrays import Arrays, load_arrays, require_arrays, save_arrays
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.folder import FORMAT_VERSION, MANIFEST, ModelFolder, file_errors
+from wsd_tag.inventory import Inventory
+from wsd_tag.settings import Settings, unstored_value
 
 log = logging.getLogger(__name__)
-FORMAT_VERSION = 2
-MANIFEST = "run.json"
 VOCABULARY = "vocabulary.npz"
 INVENTORY = "inventory.npz"
 WEIGHTS = "weights.npz"
@@ -47,21 +45,12 @@ CONTENTS = (*_FIXED_FILES, *_EXPORTS, WEIGHTS, RESULT, ANSWERS, CHECKPOINTS, CLA
 _WRITE_BYTES = 1 << 26  # GFile copies what it is given
 
 
-class RunFolder:
+class RunFolder(ModelFolder):
     """Every write is whole or absent. A folder that isn't `writable` ignores writes."""
 
     def __init__(self, path: str | os.PathLike[str], writable: bool = True) -> None:
-        self.path, self.writable = os.path.expanduser(path), writable
-        self.is_local = "://" not in self.path
-
-    def file(self, name: str) -> str:
-        return (os.path.join if self.is_local else posixpath.join)(self.path, name)
-
-    def has(self, name: str) -> bool:
-        if self.is_local:
-            return os.path.exists(self.file(name))
-        with file_errors(self.path) as gfile:
-            return gfile.exists(self.file(name))
+        super().__init__(path)
+        self.writable = writable
 
     def names(self, subfolder: str = "") -> list[str]:
         """What `subfolder` holds; nothing if it is absent."""
@@ -93,32 +82,6 @@ class RunFolder:
             else:
                 for name in filter(DRAFT_NAME.fullmatch, self.names(subfolder)):
                     self.remove(posixpath.join(subfolder, name))
-
-    @contextlib.contextmanager
-    def _opened(self, name: str) -> Iterator[IO[bytes]]:
-        path = self.file(name)
-        if not self.has(name):
-            raise WsdError(f"{path}: missing from the run folder")
-        if self.is_local:
-            with reading(path), open(path, "rb") as file:
-                yield file
-        else:
-            with file_errors(path) as gfile, gfile.GFile(path, "rb") as file:
-                yield file
-
-    def read(self, name: str) -> bytes:
-        with self._opened(name) as file:
-            return file.read()
-
-    def read_json(self, file: str, /, **fields: type) -> dict[str, Any]:
-        """Reads an object that must have `fields`, of those types."""
-        with reading(self.file(file), ValueError):
-            value = json.loads(self.read(file))
-        if not isinstance(value, dict) or any(
-            not isinstance(value.get(name), kind) for name, kind in fields.items()
-        ):
-            raise WsdError(f"{self.file(file)}: damaged; a field is missing or of the wrong type")
-        return value
 
     def read_arrays(self, name: str, *required: str) -> Arrays:
         """Refuses a file that lacks the `required` arrays, or isn't the one that the run wrote."""
@@ -194,19 +157,6 @@ class RunFolder:
         news = {"format_version": FORMAT_VERSION, "files": checksums}
         self.write_json(MANIFEST, self.manifest() | news)
 
-    def manifest(self, model: str | None = None) -> dict[str, Any]:
-        """The run's "model", "settings" and "data", after checking that we can read them."""
-        if not self.has(MANIFEST):
-            cause = f"not a run folder (no {MANIFEST})" if self.has("") else "no such folder"
-            raise WsdError(f"{self.path}: {cause}")
-        manifest = self.read_json(MANIFEST, format_version=int, model=str, settings=dict, data=dict)
-        if manifest["format_version"] > FORMAT_VERSION:
-            version = manifest["format_version"]
-            raise WsdError(f"{self.path}: format version {version} needs a newer fofe-hcan")
-        if model and manifest["model"] != model:
-            raise WsdError(f"{self.path}: holds a run of {manifest['model']}, not {model}")
-        return manifest
-
     def record(self, model: str, settings: Sequence[Settings], data: Mapping[str, Any]) -> None:
         """Writes the manifest of a new run."""
         if not self.has(MANIFEST):
@@ -229,7 +179,7 @@ class RunFolder:
         old = self.manifest(model)
         changes = []
         for field in (field for group in settings for field in dataclasses.fields(group)):
-            was, now = old["settings"].get(field.name, field.default), values[field.name]
+            was, now = old["settings"].get(field.name, unstored_value(field)), values[field.name]
             fixed = not (field.metadata.get("free") or field.metadata.get("path"))
             if fixed and json.dumps(was) != json.dumps(now):
                 changes.append(f"--{field.name} was {was}, now {now}")
@@ -284,15 +234,3 @@ def _alike(stored: Arrays, made: Arrays) -> bool:
         and (array.dtype.kind == "f" or bool((array == made[name]).all()))
         for name, array in stored.items()
     )
-
-
-@contextlib.contextmanager
-def file_errors(path: str) -> Iterator[Any]:
-    """Yields `tf.io.gfile`, and reports its errors, a full disk among them, as one line."""
-    import tensorflow as tf
-
-    try:
-        yield tf.io.gfile
-    except tf.errors.OpError as error:
-        cause = error.message.strip().splitlines()[0].rpartition("; ")[2].partition(" [Op:")[0]
-        raise WsdError(f"{path}: {cause}") from None

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import filelock
 
-from common.errors import WsdError
 from common.training.folder import CHECKPOINTS, CLASSIFIERS, RunFolder
+from wsd_tag.errors import WsdError
 
 LEASE = "lease.json"
 LEASE_SECONDS = 60.0

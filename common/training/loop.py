@@ -16,8 +16,6 @@ import tensorflow as tf
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from common.arrays import Arrays
-from common.errors import WsdError
 from common.training.checkpoints import Checkpoints, Progress
 from common.training.devices import Cluster
 from common.training.folder import WEIGHTS, RunFolder
@@ -25,6 +23,8 @@ from common.training.settings import TrainingSettings
 from common.training.step import TrainingStep
 from common.training.summaries import Summaries
 from common.training.weights import assign_weights, saved_arrays
+from wsd_tag.arrays import Arrays
+from wsd_tag.errors import WsdError
 
 log = logging.getLogger(__name__)
 _SUMMARY_STEPS = 50

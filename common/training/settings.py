@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from common.settings import Settings, setting
+from wsd_tag.settings import Settings, setting
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,8 +66,3 @@ class DeviceSettings(PrecisionSettings):
     xla: bool = setting(
         False, "Compile whole steps with XLA, on static shapes. Always so on a TPU.", free=True
     )
-
-
-@dataclasses.dataclass(frozen=True)
-class FolderSettings(Settings):
-    model_dir: str = setting("", "The run folder: any path that tf.io.gfile knows.")

@@ -7,10 +7,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from common.arrays import Arrays
 from common.training.devices import Cluster
 from common.training.optimizer import RowAdam
 from common.training.settings import TrainingSettings
+from wsd_tag.arrays import Arrays
 
 
 class TrainingStep:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import tensorflow as tf
 from tensorboard.plugins.hparams import summary_v2 as hparams
 
-from common.training.folder import MANIFEST, RunFolder, file_errors
+from common.training.folder import RunFolder
+from wsd_tag.folder import MANIFEST, file_errors
 
 
 class Summaries:

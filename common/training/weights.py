@@ -11,8 +11,8 @@ from typing import Any
 
 import keras
 
-from common.arrays import Arrays
-from common.errors import WsdError
+from wsd_tag.arrays import Arrays
+from wsd_tag.errors import WsdError
 
 _ROOT = "model"
 

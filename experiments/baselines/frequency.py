@@ -3,8 +3,8 @@
 import collections
 from collections.abc import Sequence
 
-from common.corpora.records import Answers, Sentence, targets_of
-from common.lexicon.inventory import Inventory
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Answers, Sentence, targets_of
 
 
 class FrequentSense:

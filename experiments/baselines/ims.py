@@ -12,10 +12,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.svm import LinearSVC
 
-from common.corpora.records import Answers, Sentence, Target
-from common.lexicon.inventory import Inventory, Word
 from common.lexicon.vectors import WordVectors
-from common.text.tokens import tokenize
+from wsd_tag.inventory import Inventory, Word
+from wsd_tag.records import Answers, Sentence, Target
+from wsd_tag.tokens import tokenize
 
 Example = tuple[Sentence, Target]
 _COLLOCATIONS = (

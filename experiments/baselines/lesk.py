@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from common.corpora.records import Answers, Sentence, targets_of
-from common.lexicon.inventory import Inventory
 from common.lexicon.vectors import WordVectors
-from common.text.tokens import tokenize
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Answers, Sentence, targets_of
+from wsd_tag.tokens import tokenize
 
 _ANTONYM = "!"
 _RELATED_WEIGHT = 0.5  # of a related synset's gloss, against the sense's own

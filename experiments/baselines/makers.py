@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from common.corpora.records import System
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors
 from experiments.baselines.frequency import FrequentSense
 from experiments.baselines.ims import Ims
 from experiments.baselines.lesk import Lesk
+from wsd_tag.records import System
 
 BASELINES: dict[str, Callable[[Task, Callable[[], WordVectors]], System]] = {
     "first_sense": lambda task, _: FrequentSense(task.inventory),

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from common.errors import WsdError
 from common.startup import load_tensorflow
 from experiments import cli
 from experiments.benchmarks.workloads import Workload
+from wsd_tag.errors import WsdError
 
 
 def measure(function: str, workload: Workload, *options: object) -> dict[str, Any]:

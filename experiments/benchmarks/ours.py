@@ -8,16 +8,16 @@ import numpy as np
 import tensorflow as tf
 from sklearn.neighbors import KNeighborsClassifier
 
-from common.lexicon.vocabulary import encode
 from common.training import devices
 from common.training.loop import Job, prefetched
 from common.training.settings import DeviceSettings, TrainingSettings
 from common.training.step import TrainingStep
-from experiments import fofe_pretrain
+from experiments import training
 from experiments.benchmarks.workloads import Workload
-from fofe_wsd.classifiers import SenseClassifiers
-from fofe_wsd.settings import ClassifierSettings, FofeSettings
-from hcan.job import HcanJob
+from fofe_wsd.paper.classifiers import SenseClassifiers
+from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
+from hcan.paper.job import HcanJob
+from wsd_tag.instances import encode
 
 
 def _cluster(precision: str) -> devices.Cluster:
@@ -64,7 +64,7 @@ def useful_flops(settings: FofeSettings) -> float:
 def fofe(workload: Workload, precision: str) -> dict[str, Any]:
     """Times a large matrix product between the training windows, so that both meet one load."""
     arguments, cluster = workload.fofe_arguments(), _cluster(precision)
-    job = fofe_pretrain.prepared(arguments)[2](cluster)
+    job: Any = training.inputs_of("fofe", arguments).make_job(cluster)
     size = 64 if workload.sample else 4096
     left, right = (tf.cast(tf.random.normal((size, size)), job.model.compute_dtype) for _ in "lr")
 
@@ -84,7 +84,9 @@ def fofe(workload: Workload, precision: str) -> dict[str, Any]:
 
 def knn(workload: Workload) -> dict[str, Any]:
     """Both sides start from the same context embeddings: quickstart's network, untrained."""
-    job = fofe_pretrain.prepared(workload.fofe_arguments("quick"))[2](_cluster("float32"))
+    job: Any = training.inputs_of("fofe", workload.fofe_arguments("quick")).make_job(
+        _cluster("float32")
+    )
     task, settings = job.task, ClassifierSettings()
     train, test = (
         encode(x, job.embedder.vocabulary, task.inventory) for x in (task.train, task.test)

@@ -10,13 +10,13 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from common.arrays import Arrays
 from common.training.step import batch_spec
 from experiments.benchmarks.workloads import PAPER_BATCH, WINDOWS, Workload, paper_batches
 from fofe_wsd.encoding import Fofe
-from fofe_wsd.settings import FofeSettings
-from hcan.batches import TrainingBatches
-from hcan.settings import HcanSettings
+from fofe_wsd.paper.settings import FofeSettings
+from hcan.paper.batches import TrainingBatches
+from hcan.paper.settings import HcanSettings
+from wsd_tag.arrays import Arrays
 
 
 class PlainHcan(keras.Model):

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from common.arrays import Arrays
-from common.lexicon.vocabulary import encode
 from experiments.benchmarks.workloads import PAPER_BATCH, Workload, paper_batches, plain_batch
-from fofe_wsd.settings import FofeSettings
-from hcan.batches import TrainingBatches
-from hcan.settings import HcanSettings
+from fofe_wsd.paper.settings import FofeSettings
+from hcan.paper.batches import TrainingBatches
+from hcan.paper.settings import HcanSettings
+from wsd_tag.arrays import Arrays
+from wsd_tag.instances import encode
 
 Batch = dict[str, Tensor]
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from common.errors import WsdError
 from common.resources import store
 from experiments.benchmarks.contender import megabytes
 from experiments.benchmarks.workloads import WINDOWS, Workload
+from wsd_tag.errors import WsdError
 
 COMMANDS = (
     "prepare_data",

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from common.corpora.records import Sentence, targets_of
 from common.corpora.task import TaskSettings, load_task
 from common.resources import load
 from experiments.benchmarks.comparisons import Line
@@ -13,7 +12,8 @@ from experiments.benchmarks.contender import measure
 from experiments.benchmarks.tagging import pywsd, synset_of
 from experiments.benchmarks.workloads import Workload
 from experiments.rows import folder_name
-from hcan.accurate.settings import member_path
+from hcan.ensemble.settings import member_path
+from wsd_tag.records import Sentence, targets_of
 
 _TRAINED = ("bilstm", "can_w", "can_s", "hcan", "fofe_knn", "accurate_base", "accurate")
 _SECONDS = 2.0
@@ -71,8 +71,8 @@ def _peers(workload: Workload) -> Iterator[Line]:
     """Both get each target's lemma and part of speech. An instance with no answer is wrong."""
     from nltk.wsd import lesk
 
-    from common.tagging.words import nltk_wordnet
     from experiments.benchmarks.pywsd_peer import name
+    from wsd_tag.tagging.synsets import nltk_wordnet
 
     inventory, wordnet = load.inventory("wordnet").value, nltk_wordnet()
     asked = [(s.words, t) for s in load.corpus("ALL").value for t in s.targets]

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import fofe_wsd
-from common.corpora.records import Sentence, fully_labelled
 from common.corpora.task import HELD_OUT, TaskSettings, load_task
-from common.errors import WsdError
-from common.lexicon.inventory import Inventory
 from common.resources import store
 from experiments.benchmarks.comparisons import Line, sides, versus
 from experiments.benchmarks.shell import timed
 from experiments.benchmarks.workloads import WINDOWS, Workload
+from wsd_tag.errors import WsdError
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Sentence, fully_labelled
 
 Span = tuple[int, int, str]  # start, end, and a sense key or a synset
 _SENTENCE = "She paid the money into the bank, and then walked home along the river."
@@ -144,7 +144,7 @@ def speed(workload: Workload) -> Iterator[Line]:
     starts = {
         "import tensorflow": ["-c", "import tensorflow"],
         "Python": ["-c", f"import fofe_wsd; fofe_wsd.load().tag('{_SENTENCE}')"],
-        "command": ["-m", "experiments.tag", _SENTENCE],
+        "command": ["-m", "wsd_tag.command.tag", _SENTENCE],
     }
     seconds = {
         name: round(statistics.median(timed(arguments)[0] for _ in range(WINDOWS)), 2)
@@ -165,7 +165,7 @@ def long_input(workload: Workload) -> Iterator[Line]:
         script = f"for _ in fofe_wsd.load().tag_stream(open({str(path)!r}, encoding='utf-8')): pass"
         for name, arguments in (
             ("python", ["-c", f"import fofe_wsd\n{script}"]),
-            ("command", ["-m", "experiments.tag", path]),
+            ("command", ["-m", "wsd_tag.command.tag", path]),
         ):
             start, words = time.perf_counter(), copies * len(text.split())
             peak = timed(arguments)[1]

@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.arrays import Arrays
 from common.corpora.task import Task, TaskSettings, load_task
 from common.lexicon.vectors import WordVectors
-from common.lexicon.vocabulary import Instances, Vocabulary
 from common.resources import load
 from common.text.stream import TokenStream
-from experiments import cli, fofe_pretrain, hcan_train
-from fofe_wsd.batches import TextBatches, frequent_words
-from fofe_wsd.settings import FofeSettings
-from hcan.batches import TrainingBatches
-from hcan.features import Features
-from hcan.settings import HcanSettings
+from experiments import training
+from fofe_wsd.paper.batches import TextBatches, frequent_words
+from fofe_wsd.paper.settings import FofeSettings
+from hcan.paper.batches import TrainingBatches
+from hcan.paper.features import Features
+from hcan.paper.settings import HcanSettings
+from wsd_tag.arguments import Arguments
+from wsd_tag.arrays import Arrays
+from wsd_tag.instances import Instances
+from wsd_tag.vocabulary import Vocabulary
 
 WINDOWS = 5
 PAPER_BATCH = 32
@@ -32,11 +34,11 @@ class Workload(NamedTuple):
     pywsd: str = ""  # a Python that has it
     runs: str = ""  # the folder of run folders
 
-    def hcan_arguments(self) -> cli.Arguments:
+    def hcan_arguments(self) -> Arguments:
         """The paper's layer sizes, and every instance once an epoch."""
         name = "hcan_sample" if self.sample else "hcan_quick"
         sizes = [] if self.sample else ["--lstm_size=256"]
-        return cli.parse([f"--flagfile={name}", "--lemma_cap=0", *sizes], "", *hcan_train.SETTINGS)
+        return training.arguments_of("hcan", [f"--flagfile={name}", "--lemma_cap=0", *sizes])
 
     def hcan(self) -> tuple[HcanSettings, Task, WordVectors]:
         arguments = self.hcan_arguments()
@@ -44,15 +46,13 @@ class Workload(NamedTuple):
         vectors = load.vectors(settings.vectors, settings.embedding_size).value
         return settings, load_task(arguments.settings(TaskSettings)), vectors
 
-    def fofe_arguments(self, size: str = "paper") -> cli.Arguments:
+    def fofe_arguments(self, size: str = "paper") -> Arguments:
         """The flagfile of that `size`, on the text that quickstart uses."""
         if self.sample:
-            return cli.parse(
-                ["--flagfile=fofe_sample", "--noprojection"], "", *fofe_pretrain.SETTINGS
-            )
-        text = cli.parse(["--flagfile=fofe_quick"], "", *fofe_pretrain.SETTINGS).given["text"]
+            return training.arguments_of("fofe", ["--flagfile=fofe_sample", "--noprojection"])
+        text = training.arguments_of("fofe", ["--flagfile=fofe_quick"]).given["text"]
         argv = [f"--flagfile=fofe_{size}", f"--text={','.join(text)}"]
-        return cli.parse(argv, "", *fofe_pretrain.SETTINGS)
+        return training.arguments_of("fofe", argv)
 
     def fofe(self) -> TextBatches:
         settings, stream = (

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from common.corpora.keys import read_keys
-from common.corpora.records import POS_NAMES, key_pos
 from common.corpora.task import HELD_OUT
+from common.formats.keys import read_keys
 from common.resources import load, store
 from common.scoring import DEVELOPMENT_SET, SET_NAMES, subsets
 from experiments.departures import BASE, STUDIES, result_name
@@ -17,6 +16,7 @@ from experiments.tabulation import quoted
 from experiments.tabulation.render import Table
 from experiments.tabulation.results import Result, read_record, read_results
 from experiments.tabulation.statistics import RESAMPLES, interval, paired_p_value
+from wsd_tag.records import POS_NAMES, key_pos
 
 _CELLS = "Each cell is our F1, then in brackets the paper's (quoted); - is not run here. "
 _SEEDS = "With several seeds, ours is their mean. "

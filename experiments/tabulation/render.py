@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from experiments.report import aligned
+from wsd_tag.command.columns import aligned
 
 _LATEX = {
     "\\": r"\textbackslash{}",

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.corpora.keys import key_bytes, read_keys
-from common.corpora.records import Answers
-from common.errors import WsdError, reading
+from common.formats.keys import key_bytes, read_keys
 from common.scoring import credit_for
 from experiments.outputs import Output, answer_ids
+from wsd_tag.errors import WsdError, reading
+from wsd_tag.records import Answers
 
 PUBLISHED = Path(__file__).parent.parent / "results"
 

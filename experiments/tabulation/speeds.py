@@ -3,10 +3,10 @@
 import json
 from typing import NamedTuple
 
-from common.errors import reading
 from experiments.tabulation import quoted
 from experiments.tabulation.builders import Scoreboard
 from experiments.tabulation.render import Table
+from wsd_tag.errors import reading
 
 SPEEDS = "speed.jsonl"  # what experiments.benchmark --suites=systems --json prints
 

@@ -8,23 +8,25 @@ from collections.abc import Sequence
 import keras
 import numpy as np
 
-from common.arrays import Arrays, pack_lines
-from common.corpora.records import Sentence
 from common.corpora.task import Task
-from common.glosses.candidates import Candidates, ambiguous_only, static_size
+from common.glosses.calibration import calibrate
 from common.glosses.examples import example_sentences
 from common.glosses.labels import Labels, Lesson
-from common.lexicon.inventory import Inventory
-from common.lexicon.vectors import WordVectors, principal_components
-from common.lexicon.vocabulary import Instances, Vocabulary, encode, known_words
+from common.lexicon.vectors import WordVectors, known_words, principal_components
 from common.nn.packing import MASKS
 from common.resources import load
 from common.text.overlap import OverlapFilter
 from common.training.devices import Cluster
 from fofe_wsd.fast.model import FastModel
-from fofe_wsd.fast.network import Featurizer, Inputs
-from fofe_wsd.fast.settings import FastSettings
-from fofe_wsd.fast.system import FastSystem
+from wsd_tag.arrays import Arrays, pack_lines
+from wsd_tag.fast.network import Featurizer, Inputs
+from wsd_tag.fast.settings import FastSettings
+from wsd_tag.fast.system import FastSystem
+from wsd_tag.glosses.candidates import Candidates, ambiguous_only, static_size
+from wsd_tag.instances import Instances, encode
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Sentence
+from wsd_tag.vocabulary import Vocabulary
 
 _ALONE = 4  # one target in this many has only its sentence for a topic, as short texts do
 
@@ -122,7 +124,7 @@ class FastJob:
 
     def evaluate(self) -> dict[str, float]:
         system = FastSystem(self.arrays())
-        figures = system.calibrate(self.task)
+        figures = calibrate(system, self.task)
         self.model.head.calibration.assign(system.calibration)
         return figures
 

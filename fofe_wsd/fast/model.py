@@ -6,11 +6,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from common.arrays import Arrays
 from common.glosses.head import GlossHead, gloss_loss
 from common.nn.dropout import KeyedDropout
-from fofe_wsd.fast.network import code_weights, contexts, weight_shapes
-from fofe_wsd.fast.settings import FastSettings
+from wsd_tag.arrays import Arrays
+from wsd_tag.fast.network import code_weights, contexts, weight_shapes
+from wsd_tag.fast.settings import FastSettings
 
 
 class FastModel(keras.Model):

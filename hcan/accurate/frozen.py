@@ -8,13 +8,13 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from common.arrays import Arrays, load_arrays, save_arrays
-from common.errors import WsdError
 from common.files import fingerprint, staged
 from common.resources import store
 from common.training.step import traced
 from hcan.accurate.rows import Packer, Rows
 from hcan.accurate.transformer import FrozenLayers
+from wsd_tag.arrays import Arrays, load_arrays, save_arrays
+from wsd_tag.errors import WsdError
 
 _PIECES = 2048  # in a batch
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from common.glosses.candidates import Candidates, neighbour_means
-from common.lexicon.inventory import Inventory, Synset
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.pretrained import Pretrained
+from wsd_tag.glosses.candidates import Candidates
+from wsd_tag.inventory import Inventory, Synset
 
 _PIECES, _ROW_LENGTH = 48, 64
 _FILES = 45  # WordNet's lexicographer files
@@ -35,3 +35,14 @@ def gloss_features(inventory: Inventory, encoder: Pretrained, policy: str) -> np
     files = 4 * np.eye(_FILES)[[synset.lexicographer_file for synset in synsets]]
     parts = [vectors, neighbour_means(inventory, numbers, vectors), files]
     return np.concatenate(parts, axis=1, dtype=np.float16)
+
+
+def neighbour_means(inventory: Inventory, synsets: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """For each of `synsets`, the mean vector of those among them that it links to, bar antonyms."""
+    rows = {synset: row for row, synset in enumerate(synsets.tolist())}
+    means = np.zeros_like(vectors)
+    for synset, row in rows.items():
+        links = inventory.synset(synset).relations
+        if others := [rows[other] for symbol, other in links if symbol != "!" and other in rows]:
+            means[row] = vectors[others].mean(axis=0)
+    return means

@@ -6,13 +6,9 @@ import functools
 import keras
 import numpy as np
 
-from common.arrays import Arrays
-from common.corpora.records import Sentence, targets_of
 from common.corpora.task import Task
-from common.errors import WsdError
-from common.glosses.candidates import static_size
+from common.glosses.calibration import calibrate
 from common.glosses.examples import example_sentences
-from common.lexicon.vocabulary import encode
 from common.nn.packing import MASKS
 from common.resources import load
 from common.text.overlap import OverlapFilter
@@ -24,6 +20,11 @@ from hcan.accurate.model import AccurateModel
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
 from hcan.accurate.system import AccurateSystem
+from wsd_tag.arrays import Arrays
+from wsd_tag.errors import WsdError
+from wsd_tag.glosses.candidates import static_size
+from wsd_tag.instances import encode
+from wsd_tag.records import Sentence, targets_of
 
 _SAMPLE_STEPS = 4  # from which the features' mean and spread are taken
 
@@ -154,7 +155,7 @@ class AccurateJob:
         return max(corpus.gold.shape[1] for corpus in self._corpora)
 
     def evaluate(self) -> dict[str, float]:
-        figures = self.system.calibrate(self.task)
+        figures = calibrate(self.system, self.task)
         self.model.head.calibration.assign(self.system.calibration)
         return figures
 

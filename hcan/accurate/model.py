@@ -6,11 +6,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from common.arrays import Arrays
 from common.glosses.head import GlossHead, gloss_loss
 from common.nn.dropout import KeyedDropout
 from hcan.accurate.settings import AccurateSettings
 from hcan.accurate.transformer import Block, attention_bias, pooled
+from wsd_tag.arrays import Arrays
 
 
 class AccurateModel(keras.Model):

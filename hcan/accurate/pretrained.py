@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from common.arrays import Arrays
-from common.errors import WsdError
 from common.files import file_digest
+from wsd_tag.arrays import Arrays
+from wsd_tag.errors import WsdError
 
 _CONFIG, _WEIGHTS, _TOKENIZER = _FILES = ("config.json", "model.safetensors", "tokenizer.json")
 _MODEL_TYPES = ("bert", "roberta", "xlm-roberta")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.arrays import Arrays
-from common.corpora.records import Sentence
-from common.lexicon.vocabulary import MAX_PIECES
 from hcan.accurate.pretrained import compiled_tokenizer
+from wsd_tag.arrays import Arrays
+from wsd_tag.records import Sentence
+from wsd_tag.vocabulary import MAX_PIECES
 
 _AS_TYPED = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "`": "'"}
 _CLOSING = re.compile(r"[,.;:?!)\]%”]+|''|-RRB-|n['’]t|['’](s|re|ve|ll|d|m)?", re.IGNORECASE)

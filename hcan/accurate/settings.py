@@ -1,9 +1,9 @@
-"""The settings of the model over a pretrained transformer, and of an ensemble of such models."""
+"""The settings of the model over a pretrained transformer."""
 
 import dataclasses
 
-from common.errors import WsdError
-from common.settings import Settings, setting
+from wsd_tag.errors import WsdError
+from wsd_tag.settings import Settings, setting
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,16 +48,3 @@ class AccurateSettings(Settings):
     @property
     def frozen_layers(self) -> int:
         return self.layers - self.tuned_layers
-
-
-@dataclasses.dataclass(frozen=True)
-class EnsembleSettings(Settings):
-    model: str = setting("ensemble", "Selects these flags.", choices=("ensemble",))
-    members: tuple[str, ...] = setting(
-        ("accurate_base", "accurate_large"), "A flagfile with --model=accurate for each member."
-    )
-
-
-def member_path(name: str) -> str:
-    """A member's run folder, within the ensemble's."""
-    return f"members/{name}"

@@ -5,12 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from common.corpora.records import Sentence
-from common.glosses.candidates import ambiguous_only
 from common.glosses.labels import Lesson
-from common.glosses.system import GlossSystem
-from common.lexicon.inventory import Inventory
-from common.lexicon.vocabulary import Instances, Vocabulary, encode
 from common.training.devices import dtype_policy
 from common.training.folder import ENCODER, GLOSSES, INVENTORY, WEIGHTS, RunFolder
 from common.training.step import traced
@@ -19,8 +14,12 @@ from hcan.accurate.frozen import Frozen
 from hcan.accurate.model import AccurateModel
 from hcan.accurate.rows import Rows
 from hcan.accurate.settings import AccurateSettings
-
-MODEL = "accurate"
+from wsd_tag.glosses.candidates import ambiguous_only
+from wsd_tag.glosses.system import GlossSystem
+from wsd_tag.instances import Instances, encode
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Sentence
+from wsd_tag.vocabulary import Vocabulary
 
 
 class AccurateSystem(GlossSystem):
@@ -37,7 +36,7 @@ class AccurateSystem(GlossSystem):
 
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
-        settings = AccurateSettings.from_values(folder.manifest(MODEL)["settings"])
+        settings = AccurateSettings.from_values(folder.manifest()["settings"])
         weights, encoder = folder.best_weights(), folder.read_arrays(ENCODER)
         policy, glosses = dtype_policy(precision), folder.read_arrays(GLOSSES)["features"]
         model = AccurateModel(settings, encoder, glosses, dtype=policy)

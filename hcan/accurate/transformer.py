@@ -9,9 +9,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from common.arrays import Arrays
 from common.nn.dropout import KeyedDropout
 from common.nn.table import RowTable
+from wsd_tag.arrays import Arrays
 
 _MASKED = -1e4
 

@@ -2,8 +2,8 @@ import io
 
 import pytest
 
-from common.decoding import text_blocks, text_lines
-from common.errors import WsdError
+from wsd_tag.decoding import text_blocks, text_lines
+from wsd_tag.errors import WsdError
 
 TEXT = "One\r\nThe café’s open\n"
 

@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from common.corpora.records import Sentence, Target, targets_of
 from common.corpora.task import TaskSettings, load_task
-from common.glosses.candidates import Candidates, neighbour_means
+from common.glosses.calibration import calibrate
 from common.glosses.examples import example_sentences
 from common.glosses.head import GlossHead, gloss_loss
-from common.glosses.system import MASKED, GlossSystem
-from common.lexicon.inventory import Inventory, Synset
-from common.lexicon.vocabulary import Vocabulary
 from common.text.overlap import OverlapFilter
+from hcan.accurate.glosses import neighbour_means
+from wsd_tag.glosses.candidates import Candidates
+from wsd_tag.glosses.system import MASKED, GlossSystem
+from wsd_tag.inventory import Inventory, Synset
+from wsd_tag.records import Sentence, Target, targets_of
+from wsd_tag.vocabulary import Vocabulary
 
 SYNSETS = [
     Synset(examples=("It flew off", "They took off."), relations=(("@", 1), ("!", 2), ("+", 3))),
@@ -94,5 +96,5 @@ def test_calibration_recovers_the_scale_and_prior_that_made_the_labels():
     ]
     system = Given(INVENTORY, Vocabulary(()))
     system.given = {t.id: own for t, own in zip(targets_of(dev), scores, strict=True)}
-    system.calibrate(type(task)(INVENTORY, [], {"dev": dev}, [], "", {}))
+    calibrate(system, type(task)(INVENTORY, [], {"dev": dev}, [], "", {}))
     assert system.calibration == pytest.approx([0.4, 1.5, 0], rel=0.12)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.corpora.keys import key_bytes, read_keys
-from common.errors import WsdError
+from common.formats.keys import key_bytes, read_keys
+from wsd_tag.errors import WsdError
 
 MONEY, RIVER = "bank%1:14:00::", "bank%1:17:01::"
 

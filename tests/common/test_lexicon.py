@@ -6,13 +6,14 @@ import msgpack
 import numpy as np
 import pytest
 
-from common.corpora.labels import resolve_labels
-from common.corpora.records import Sentence, Target, key_pos
-from common.errors import WsdError
+from common.formats.labels import resolve_labels
 from common.lexicon.vectors import read_vectors, spacy_key
-from common.lexicon.vocabulary import UNKNOWN, Vocabulary, encode
 from common.resources import load, store
 from tests.loopback import wheel
+from wsd_tag.errors import WsdError
+from wsd_tag.instances import encode
+from wsd_tag.records import Sentence, Target, key_pos
+from wsd_tag.vocabulary import UNKNOWN, Vocabulary
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ def test_packing_gives_each_token_its_own_slot(lengths, static):
 
 
 @pytest.mark.parametrize("static", [False, True])
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
 def test_packed_lstm_and_its_gradients_equal_kerass(static):
     rng = np.random.default_rng(0)
     real = np.arange(5) < rng.integers(1, 6, 37)[:, None]

@@ -7,11 +7,11 @@ import zipfile
 import pytest
 import urllib3
 
-from common.errors import WsdError
 from common.resources import catalog, load, sources, store
 from common.resources.prepare import PrepareSettings, prepare
 from tests import loopback
 from tests.loopback import WHEEL, sha256, zipped
+from wsd_tag.errors import WsdError
 
 PUBLISHED_VECTORS = catalog.VECTORS
 VECTORS_ONLY = PrepareSettings(("vectors",))

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.corpora import markup
-from common.corpora.compiled import load_corpus, save_corpus
-from common.corpora.labels import named_by_labels, require_labels, resolve_labels
-from common.corpora.readers import read_corpus
-from common.corpora.records import Sentence, Target, gold_of, targets_of
-from common.errors import WsdError
+from common.formats import markup
+from common.formats.compiled import load_corpus, save_corpus
+from common.formats.labels import named_by_labels, require_labels, resolve_labels
+from common.formats.readers import read_corpus
 from common.resources import load
+from wsd_tag.errors import WsdError
+from wsd_tag.records import Sentence, Target, gold_of, targets_of
 
 CORPORA = Path(__file__).with_name("corpora")
 ALL_WORDS = """<?xml version="1.0" encoding="UTF-8"?>

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score
 
-from common.corpora.keys import read_keys
+from common.formats.keys import read_keys
 from common.resources import store
 from common.scoring import breakdown, calibration_error, score
 

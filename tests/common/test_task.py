@@ -2,10 +2,10 @@ import collections
 
 import pytest
 
-from common.corpora.records import targets_of
 from common.corpora.task import HELD_OUT, TaskSettings, load_task
-from common.errors import WsdError
 from common.resources import load, store
+from wsd_tag.errors import WsdError
+from wsd_tag.records import targets_of
 
 
 def lexical_sample(path, count, label=lambda i: "AB"[i % 3 == 0]):

@@ -7,14 +7,14 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.corpora.records import Sentence
 from common.corpora.task import TaskSettings, load_task
-from common.errors import WsdError
 from common.resources import catalog, load, store
 from common.text.overlap import OverlapFilter
 from common.text.sources import text_sources
 from common.text.spool import token_stream
-from common.text.tokens import split_sentences, tokenize
+from wsd_tag.errors import WsdError
+from wsd_tag.records import Sentence
+from wsd_tag.tokens import split_sentences, tokenize
 
 
 def sentence(text):

@@ -2,7 +2,6 @@ import keras
 import numpy as np
 import pytest
 
-from common.errors import WsdError
 from common.nn.dropout import KeyedDropout
 from common.nn.table import RowTable
 from common.training.checkpoints import Checkpoints, Progress
@@ -10,6 +9,7 @@ from common.training.folder import RunFolder
 from common.training.optimizer import RowAdam
 from common.training.settings import TrainingSettings
 from common.training.weights import assign_weights, saved_arrays
+from wsd_tag.errors import WsdError
 
 
 class Branch(keras.layers.Layer):

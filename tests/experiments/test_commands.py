@@ -7,16 +7,16 @@ import zipfile
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
-from common.corpora.keys import read_keys
-from common.corpora.records import gold_of
 from common.corpora.task import TaskSettings
-from common.errors import WsdError
+from common.formats.keys import read_keys
 from common.resources import load, store
 from common.training.folder import RunFolder
-from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict
+from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict, training
 from experiments.benchmarks.shell import COMMANDS
-from fofe_wsd.settings import ClassifierSettings, FofeSettings
-from hcan.settings import HcanSettings
+from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
+from hcan.paper.settings import HcanSettings
+from wsd_tag.errors import WsdError
+from wsd_tag.records import gold_of
 
 TEST = store.SAMPLE / "test.xml"
 
@@ -70,8 +70,8 @@ def test_the_papers_fofe_model_takes_steps(tmp_path):
 
 
 def test_the_paper_flagfiles_hold_no_departure():
-    hcan = cli.parse(["--flagfile=hcan_paper"], "", *hcan_train.SETTINGS)
-    fofe = cli.parse(["--flagfile=fofe_paper"], "", *fofe_pretrain.SETTINGS)
+    hcan = training.arguments_of("hcan", ["--flagfile=hcan_paper"])
+    fofe = training.arguments_of("fofe", ["--flagfile=fofe_paper"])
     for arguments, kind in ((hcan, HcanSettings), (fofe, FofeSettings), (fofe, ClassifierSettings)):
         assert arguments.settings(kind) == kind()
 
@@ -79,9 +79,9 @@ def test_the_paper_flagfiles_hold_no_departure():
 @pytest.mark.parametrize("size", ["sample", "quick", "cpu", "paper"])
 def test_bundled_flagfiles_are_found_from_anywhere(size, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, module in (("hcan", hcan_train), ("fofe", fofe_pretrain)):
+    for name in ("hcan", "fofe"):
         spellings = f"{name}_{size}", f"{name}_{size}.cfg", f"experiments/configs/{name}_{size}.cfg"
-        given = [cli.parse(["--flagfile", s], "", *module.SETTINGS).given for s in spellings]
+        given = [training.arguments_of(name, ["--flagfile", s]).given for s in spellings]
         assert given[0] and given[0] == given[1] == given[2]
 
 

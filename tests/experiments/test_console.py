@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from common.errors import WsdError
-from common.training.settings import FolderSettings
 from experiments import cli
-from experiments.report import aligned
+from wsd_tag.command.columns import aligned
+from wsd_tag.errors import WsdError
+from wsd_tag.folder import FolderSettings
 
 COMMANDS = [
     path.stem
@@ -25,7 +25,7 @@ SHOWN = r"a\x1b[2J\x07\x9b\u202eb"
 @pytest.fixture
 def run(monkeypatch):
     """Runs a command's `main` into pipes, and returns its exit status and both outputs."""
-    for package in ("common", "fofe_wsd", "hcan", "experiments"):
+    for package in ("common", "fofe_wsd", "hcan", "experiments", "wsd_tag"):
         logger = logging.getLogger(package)
         monkeypatch.setattr(logger, "handlers", [])
         monkeypatch.setattr(logger, "propagate", logger.propagate)
@@ -50,7 +50,7 @@ def test_help_fits_any_encoding(run, name):
     main = getattr(module, "main", None) or getattr(module, name)
     for encoding in ("cp1252", "ascii"):
         status, out, _ = run(main, "--help", encoding=encoding)
-        assert (status, out.split()[:3]) == (0, module.__doc__.split()[:3])
+        assert (status, out.split()[:3]) == (0, sys.modules[main.__module__].__doc__.split()[:3])
 
 
 def test_output_logs_and_errors_show_controls_as_text(run):

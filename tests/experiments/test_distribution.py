@@ -4,9 +4,9 @@ import socket
 
 import pytest
 
-from common.errors import WsdError
 from common.training import devices, loop
 from common.training.settings import DeviceSettings
+from wsd_tag.errors import WsdError
 
 TOLERANCE = 2e-4  # sums are taken in another order
 
@@ -84,8 +84,8 @@ def test_xla_compiles_a_bounded_set_of_shapes(trainer, tmp_path, monkeypatch):
 def test_shapes_on_semcor_are_few_and_the_same_in_every_epoch(real_data):
     real_data("semcor", "vectors")
     from experiments.benchmarks.workloads import Workload
-    from hcan.batches import TrainingBatches
-    from hcan.features import packed
+    from hcan.paper.batches import TrainingBatches
+    from hcan.paper.features import packed
 
     batches = TrainingBatches(*Workload().hcan(), seed=0)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from common.compact import load_compact
-from common.corpora.keys import read_keys
+from common.formats.keys import read_keys
 from common.resources import load
-from common.tagging.frontend import FrontEnd, passage_of
 from experiments import fast_train, fofe_pretrain, frontend_train, hcan_train, label, predict
+from wsd_tag.compact import load_compact
+from wsd_tag.frontend.analysis import FrontEnd, passage_of
 
 FORMAT_1 = Path(__file__).with_name("format1")
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_bytes())
@@ -70,7 +70,7 @@ def test_a_run_counts_as_finished(kind, capsys):
 
 def test_labels_count_as_finished(caplog):
     before = contents("labels")
-    with caplog.at_level(logging.INFO, "experiments"):
+    with caplog.at_level(logging.INFO, "common"):
         label.label(["--flagfile=flags/fast.cfg", "--precision=float32", "--teacher=accurate"])
     assert "is finished" in caplog.text
     assert contents("labels") == before

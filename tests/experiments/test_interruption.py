@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from common.corpora.task import TaskSettings, load_task
-from common.errors import WsdError
 from common.training import lock, loop
 from common.training.folder import RunFolder
 from experiments import fofe_knn
 from experiments.predict import load_system
+from wsd_tag.errors import WsdError
 
 
 def snapshot(folder):
@@ -144,7 +144,7 @@ def test_a_folder_in_use_is_refused(fofe, command, tmp_path):
 
 
 def test_early_stopping_keeps_the_best(fofe, tmp_path, monkeypatch):
-    from fofe_wsd.job import FofeJob
+    from fofe_wsd.paper.job import FofeJob
 
     losses, seen = iter([3.0, 1.0, 2.0, 1.5, 0.0]), []
 
@@ -184,7 +184,7 @@ def test_an_unfinished_run_says_so_and_damage_shows_before_the_model_is_made(
     assert "training is unfinished" in caplog.text
 
     with monkeypatch.context() as patch:
-        patch.setattr("hcan.job.HcanJob", None)
+        patch.setattr("hcan.paper.job.HcanJob", None)
         for path in [*run.glob("*.npz"), *run.glob("checkpoints/*")]:
             whole = path.read_bytes()
             for damaged in (whole[: len(whole) // 2], b""):

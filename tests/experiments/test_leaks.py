@@ -4,11 +4,13 @@ import shutil
 
 import pytest
 
-from common.errors import WsdError
+from common.corpora.task import TaskSettings, load_task
+from common.runs import leaks
 from common.text.overlap import LiteralFilter
 from common.text.sources import text_sources
 from common.text.spool import token_stream
-from experiments import cli, fofe_knn, fofe_pretrain, leaks
+from experiments import fofe_knn, training
+from wsd_tag.errors import WsdError
 
 SEEN = "The old fisherman finally left his boat on the bank beside the first office."
 UNSEEN = "Our café owner finally paid the fine into the bank on Friday."
@@ -48,8 +50,9 @@ def test_other_data_is_checked_against_the_pretraining_text(fofe, tmp_path, data
 def test_a_new_run_reads_no_cache_of_the_literal_filter(fofe, tmp_path, data_dir):
     (tmp_path / "text.txt").write_text(SEEN.replace("fi", "ﬁ"), encoding="utf-8")
     flags = [f"--text={tmp_path}/text.txt,train", f"--test={corpus(tmp_path / 'a.xml', SEEN)}"]
-    arguments = cli.parse(fofe.argv(tmp_path / "run", *flags), "", *fofe_pretrain.SETTINGS)
-    task, data, _ = fofe_pretrain.prepared(arguments)
+    arguments = training.arguments_of("fofe", fofe.argv(tmp_path / "run", *flags))
+    task = load_task(arguments.settings(TaskSettings))
+    data = training.inputs_of("fofe", arguments).provenance
     sources = text_sources(arguments.given["text"], task)
     old = token_stream(sources, leaks.overlap_filter(task, LiteralFilter))
     assert (old.folder.name, "ﬁsherman" in old.words) == (data["text"]["fingerprint"], True)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from common.corpora.keys import read_keys
-from common.errors import WsdError
+from common.formats.keys import read_keys
 from experiments import predict, reproduce, tables, visualize
 from experiments.tabulation import results
+from wsd_tag.errors import WsdError
 
 CORPUS = """<corpus><text id="d"><sentence id="d.s"><wf lemma="river" pos="NOUN">river</wf>
 <instance id="d.s.t" lemma="bank" pos="NOUN">bank</instance></sentence></text></corpus>"""

@@ -8,11 +8,11 @@ import tensorflow as tf
 
 from common.training.devices import Cluster
 from common.training.weights import weight_arrays
-from experiments import fofe_pretrain
+from experiments import training
 from experiments.benchmarks import comparisons, ours, plain_keras
 from experiments.benchmarks.workloads import Workload, paper_batches
-from hcan.features import packed
-from hcan.job import HcanJob
+from hcan.paper.features import packed
+from hcan.paper.job import HcanJob
 
 SAMPLE = Workload(sample=True)
 
@@ -107,7 +107,7 @@ def test_pytorch_fofe(cluster):
     torch = pytest.importorskip("torch")
     from experiments.benchmarks import pytorch
 
-    job, w = shaken(fofe_pretrain.prepared(SAMPLE.fofe_arguments())[2](cluster))
+    job, w = shaken(training.inputs_of("fofe", SAMPLE.fofe_arguments()).make_job(cluster))
     peer = pytorch.TorchFofe(job.batches.settings, job.batches.words)
     state = {
         f"{name}.weight": w[f"{name}.table"]

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from common.errors import WsdError
 from common.resources import load, store
-from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, quickstart
+from experiments import fofe_knn, fofe_pretrain, hcan_train, quickstart, training
 from tests import loopback
+from wsd_tag.errors import WsdError
 
 
 @pytest.fixture
@@ -20,14 +20,14 @@ def planned(monkeypatch, tmp_path):
     """Runs quickstart with no training, and returns the flags that FOFE and HCAN would get."""
     given = []
 
-    def note(argv, command):
-        given.append(cli.parse(argv, "", *command.SETTINGS).given)
+    def note(argv, kind):
+        given.append(training.arguments_of(kind, argv).given)
         return None, None
 
     def planned(*flags):
         with monkeypatch.context() as patch:
-            patch.setattr(fofe_pretrain, "train", lambda argv: note(argv, fofe_pretrain))
-            patch.setattr(hcan_train, "train", lambda argv: note(argv, hcan_train))
+            patch.setattr(fofe_pretrain, "train", lambda argv: note(argv, "fofe"))
+            patch.setattr(hcan_train, "train", lambda argv: note(argv, "hcan"))
             patch.setattr(fofe_knn, "build", lambda argv: (None, None))
             quickstart.main([f"--runs={tmp_path}", *flags])
         return given[-2:]

@@ -1,8 +1,8 @@
 import pytest
 
-from common.errors import WsdError
 from common.resources import store
 from experiments import score
+from wsd_tag.errors import WsdError
 
 TEST = store.SAMPLE / "test.xml"
 KEYS = {

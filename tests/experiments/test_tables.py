@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from common.corpora.keys import read_keys
-from common.corpora.records import gold_of
 from common.corpora.task import TaskSettings, load_task
+from common.formats.keys import read_keys
 from common.resources import load, store
 from common.scoring import breakdown, score
 from experiments import reproduce, tables
@@ -18,6 +17,7 @@ from experiments.rows import ROWS, Row
 from experiments.tabulation import plots, quoted, render, results, speeds
 from experiments.tabulation.builders import Scoreboard, counts_table
 from experiments.tabulation.statistics import interval, paired_p_value
+from wsd_tag.records import gold_of
 
 
 def test_table_2_matches_the_paper(real_data):

@@ -9,14 +9,17 @@ import pytest
 
 import fofe_wsd
 import hcan
-from common.compact import load_compact
-from common.corpora.records import Target
-from common.errors import WsdError
-from common.lexicon.inventory import Inventory
-from common.lexicon.vocabulary import Ranking, Vocabulary, encode
 from common.resources import store
-from common.tagging.frontend import FrontEnd, passage_of
-from experiments import frontend_train, tag
+from experiments import frontend_train
+from wsd_tag import Tagger
+from wsd_tag.command import tag
+from wsd_tag.compact import load_compact
+from wsd_tag.errors import WsdError
+from wsd_tag.frontend.analysis import FrontEnd, passage_of
+from wsd_tag.instances import Ranking, encode
+from wsd_tag.inventory import Inventory
+from wsd_tag.records import Target
+from wsd_tag.vocabulary import Vocabulary
 
 TEXT = "They sat on the bank of the river.\r\n"
 
@@ -84,7 +87,7 @@ class FirstLabel:
 
 
 def test_a_corpuss_own_label_has_no_wordnet_name(capsys, monkeypatch):
-    monkeypatch.setattr("experiments.predict.load_system", lambda *_: FirstLabel())
+    monkeypatch.setattr(tag, "load", lambda _: Tagger(FirstLabel()))
     text = "The line was busy, so the call failed."
     fields = [(r["lemma"], r["offset"], r["synset_name"]) for r in tagged(capsys, text)]
     assert fields == [("line", None, None), ("call", None, None)]

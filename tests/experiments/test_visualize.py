@@ -3,11 +3,11 @@ import shutil
 import numpy as np
 import pytest
 
-from common.corpora.records import Sentence, Target
-from common.errors import WsdError
 from experiments import shading, visualize
 from experiments.predict import load_system
-from hcan.explanation import explain
+from hcan.paper.explanation import explain
+from wsd_tag.errors import WsdError
+from wsd_tag.records import Sentence, Target
 
 
 def test_attention_lines_up_with_the_words_and_text_stays_text(trainers):

@@ -7,8 +7,8 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
-from fofe_wsd.classifiers import SenseClassifiers
-from fofe_wsd.settings import ClassifierSettings
+from fofe_wsd.paper.classifiers import SenseClassifiers
+from fofe_wsd.paper.settings import ClassifierSettings
 
 
 def reference(settings, examples, ranks, queries):
@@ -19,7 +19,7 @@ def reference(settings, examples, ranks, queries):
     if settings.classifier == "centroid" or len(senses) == 1:
         centroids = [normalize(examples[ranks == sense]).mean(axis=0) for sense in senses]
         return senses[cosine_similarity(queries, centroids).argmax(axis=1)]
-    model = LogisticRegression(C=10, max_iter=500).fit(normalize(examples), ranks)
+    model = LogisticRegression(alpha=0.1, max_iter=500).fit(normalize(examples), ranks)
     return model.predict(normalize(queries))
 
 

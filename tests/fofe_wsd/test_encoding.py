@@ -3,13 +3,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.corpora.records import Sentence, Target
-from common.lexicon.vocabulary import Vocabulary, encode
 from common.resources import load
 from common.training.weights import weight_arrays
-from fofe_wsd.embedder import Embedder
 from fofe_wsd.encoding import Fofe
-from fofe_wsd.settings import FofeSettings
+from fofe_wsd.paper.embedder import Embedder
+from fofe_wsd.paper.settings import FofeSettings
+from wsd_tag.instances import encode
+from wsd_tag.records import Sentence, Target
+from wsd_tag.vocabulary import Vocabulary
 
 
 def plain_codes(left, right, alphas, order, window, width):

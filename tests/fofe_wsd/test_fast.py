@@ -7,21 +7,23 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-import fofe_wsd
-from common.corpora.keys import read_keys
 from common.corpora.task import TaskSettings, load_task
-from common.errors import WsdError
-from common.glosses.candidates import ambiguous_only
+from common.formats.keys import read_keys
+from common.glosses import passages
 from common.glosses.labels import Labels, LabelSettings
+from common.glosses.leaks import require_filtered
 from common.resources import load
-from common.text import passages
+from common.runs import leaks
 from common.text.sources import text_sources
 from common.training.devices import Cluster
-from experiments import cli, fast_train, hcan_train, label, leaks
+from experiments import cli, fast_train, hcan_train, label, training
 from fofe_wsd.fast.job import FastJob
-from fofe_wsd.fast.network import Featurizer, Inputs
-from fofe_wsd.fast.settings import FastSettings
-from fofe_wsd.fast.system import FastSystem
+from wsd_tag.errors import WsdError
+from wsd_tag.fast.network import Featurizer, Inputs
+from wsd_tag.fast.settings import FastSettings
+from wsd_tag.fast.system import FastSystem
+from wsd_tag.glosses.candidates import ambiguous_only
+from wsd_tag.loading import load_system
 
 FLAGS = ["--flagfile=fast_sample", "--precision=float32"]
 
@@ -46,7 +48,7 @@ def make_job(home, task, xla=False):
         ["--flagfile=fast_sample"],
         "",
         FastSettings,
-        ignoring=[label.TeacherSettings, *fast_train.SETTINGS],
+        ignoring=[label.TeacherSettings, *training.kind_named("fast").all_settings],
     ).settings(FastSettings)
     labels, vectors = Labels(LabelSettings(f"{home}/labels", 2)), load.vectors("sample", 12).value
     cluster = Cluster(tf.distribute.get_strategy(), "float32", xla=xla)
@@ -104,7 +106,7 @@ def test_static_shapes_change_no_loss(home, task):
 def test_a_run_learns_and_its_compact_file_stands_alone(home, task, tmp_path):
     fast_train.train([*FLAGS, f"--labels={home}/labels", f"--model_dir={tmp_path}/run"])
     run = shutil.move(tmp_path / "run", tmp_path / "moved")
-    system = fofe_wsd.load_system(run)
+    system = load_system(run)
     assert system.predict(task.test) == read_keys(run / "answers.key.gz")
     system.calibration = np.array([1, 0, 0])
     answers = system.predict(task.train)
@@ -142,7 +144,7 @@ def test_a_teacher_that_trained_on_the_students_data_is_refused(home, tmp_path):
 def test_labels_that_the_literal_filter_let_test_text_into_are_refused(home, task, tmp_path):
     labels = Labels(LabelSettings(shutil.copytree(home / "labels", tmp_path / "labels"), 2))
     labels.write("labels.json", {k: v for k, v in labels.read().items() if k != "filter"})
-    leaks.require_filtered(labels, leaks.overlap_filter(task))
+    require_filtered(labels, leaks.overlap_filter(task))
     text = " ".join(task.test[0].words).replace("e", "ｅ")
     labels.write("passages.json", [[text]])
     with pytest.raises(WsdError, match="holds development or test text"):

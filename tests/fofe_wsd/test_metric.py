@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics.pairwise import cosine_similarity
 
-from fofe_wsd.classifiers import SenseClassifiers
-from fofe_wsd.metric import Metric
-from fofe_wsd.settings import ClassifierSettings
+from fofe_wsd.paper.classifiers import SenseClassifiers
+from fofe_wsd.paper.metric import Metric
+from fofe_wsd.paper.settings import ClassifierSettings
 
 DISCRIMINANT = ClassifierSettings(discriminant=True)
 

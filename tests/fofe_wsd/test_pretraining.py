@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from common.lexicon.vocabulary import Vocabulary
 from common.text.overlap import OverlapFilter
 from common.text.sources import text_sources
 from common.text.spool import token_stream
-from fofe_wsd.batches import TextBatches, frequent_words
-from fofe_wsd.model import ContextEncoder, PseudoLanguageModel
-from fofe_wsd.settings import FofeSettings
+from fofe_wsd.paper.batches import TextBatches, frequent_words
+from fofe_wsd.paper.model import ContextEncoder, PseudoLanguageModel
+from fofe_wsd.paper.settings import FofeSettings
+from wsd_tag.vocabulary import Vocabulary
 
 SETTINGS = FofeSettings(embedding_size=5, window=4, hidden_sizes=(7,), batch_size=24, negatives=9)
 

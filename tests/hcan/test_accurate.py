@@ -7,9 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.corpora.keys import read_keys
-from common.corpora.records import Sentence, Target
-from common.errors import WsdError
+from common.formats.keys import read_keys
 from common.resources import load
 from common.training.folder import RunFolder
 from experiments import hcan_train, predict
@@ -19,6 +17,8 @@ from hcan.accurate.rows import Packer
 from hcan.accurate.settings import AccurateSettings
 from hcan.accurate.transformer import Block, attention_bias
 from tests.tiny_encoders import WIDTH
+from wsd_tag.errors import WsdError
+from wsd_tag.records import Sentence, Target
 
 
 @pytest.fixture(scope="module")

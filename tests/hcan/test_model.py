@@ -11,14 +11,14 @@ from scipy.special import expit, softmax
 
 from common.corpora.task import TaskSettings, load_task
 from common.resources import load
-from common.text.tokens import tokenize
 from common.training.devices import Cluster
 from common.training.weights import weight_arrays
 from hcan.coattention import CoAttention
-from hcan.grouping import plan_steps
-from hcan.job import HcanJob
-from hcan.model import Hcan
-from hcan.settings import ABLATIONS, HcanSettings
+from hcan.paper.grouping import plan_steps
+from hcan.paper.job import HcanJob
+from hcan.paper.model import Hcan
+from hcan.paper.settings import ABLATIONS, HcanSettings
+from wsd_tag.tokens import tokenize
 
 PRINTED = HcanSettings(
     embedding_size=12, lstm_size=5, context_words=3, gloss_words=9, dropout=0, unseen_words="gloss"

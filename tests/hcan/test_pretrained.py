@@ -7,10 +7,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from common.errors import WsdError
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.pretrained import Pretrained
 from tests.tiny_encoders import KINDS, LAYERS, TEXTS, TRANSFORMERS_OUTPUTS
+from wsd_tag.errors import WsdError
 
 safetensors = pytest.importorskip("safetensors.numpy")
 

@@ -1,1 +1,0 @@
-"""Entry points, flagfiles, baselines, benchmarks and results."""

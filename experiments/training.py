@@ -1,0 +1,52 @@
+"""What the training commands share: each names a kind of model, and this does the rest."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from common.corpora.task import Task, TaskSettings, load_task
+from common.runs.kind import Inputs, Kind
+from experiments import cli
+from wsd_tag import kinds
+from wsd_tag.arguments import Arguments
+from wsd_tag.settings import Settings, setting
+
+type Trained = tuple[dict[str, Any] | None, Task]  # the result, which only the chief worker gets
+
+
+@dataclasses.dataclass(frozen=True)
+class _ModelFlag(Settings):
+    model: str = setting("", "The kind of model.")
+
+
+def kind_named(name: str) -> Kind:
+    return kinds.declared(name)
+
+
+def chosen_kind(argv: Sequence[str], default: str) -> str:
+    """The kind that --model names. Any other value is left for the `default` kind to judge."""
+    name = cli.peek(argv, "model")
+    return name if name and name in kinds.names() else default
+
+
+def arguments_of(name: str, argv: Sequence[str], doc: str | None = "") -> Arguments:
+    kind = kind_named(name)
+    groups = kind.all_settings
+    flags = {field.name for group in groups for field in dataclasses.fields(group)}
+    if "model" not in flags and cli.peek(argv, "model") == name:
+        groups = (_ModelFlag, *groups)
+    return cli.parse(argv, doc, *groups, ignoring=kind.ignored_settings)
+
+
+def inputs_of(name: str, arguments: Arguments) -> Inputs:
+    """What a run would read, and what makes its job, for code that takes the steps itself."""
+    kind, task = kind_named(name), load_task(arguments.settings(TaskSettings))
+    return kind.inputs(kind.adjusted(arguments, task), task)
+
+
+def train(name: str, argv: Sequence[str], doc: str | None = "") -> Trained:
+    arguments = arguments_of(name, argv, doc)
+    result, task, was_finished = kind_named(name).train(arguments)
+    if was_finished:
+        print(f"{arguments.given['model_dir']} is finished, and is left as it is.")
+    return result, task

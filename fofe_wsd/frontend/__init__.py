@@ -1,0 +1,1 @@
+"""Training the front end that `wsd_tag.frontend` applies."""

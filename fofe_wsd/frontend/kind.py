@@ -1,0 +1,42 @@
+"""The declaration of the front end. It finds words, and gives no senses."""
+
+import io
+from typing import TYPE_CHECKING, Any
+
+from common.corpora.task import Task
+from common.resources import load
+from common.runs.kind import Inputs, Kind
+from common.training.folder import RunFolder
+from common.training.settings import TrainingSettings
+from fofe_wsd.frontend.settings import FrontEndSettings
+from wsd_tag.arguments import Arguments
+from wsd_tag.compact import save_compact
+from wsd_tag.frontend.analysis import SHIPPED
+
+if TYPE_CHECKING:
+    from common.training.devices import Cluster
+    from common.training.loop import Job
+
+
+class FrontEndKind(Kind):
+    settings = (FrontEndSettings,)
+
+    def inputs(self, arguments: Arguments, task: Task) -> Inputs:
+        settings = arguments.settings(FrontEndSettings)
+        vectors, source = load.vectors(settings.vectors, settings.embedding_size)
+        irregular = load.irregular_forms(task.inventory)
+        seed = arguments.settings(TrainingSettings).seed
+
+        def make_job(cluster: Cluster) -> Job:
+            from fofe_wsd.frontend.job import FrontEndJob
+
+            return FrontEndJob(settings, task, irregular, vectors, seed, cluster)
+
+        return Inputs({"vectors": source}, make_job)
+
+    def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
+        """Writes the front end in 8 bits, as the package ships it."""
+        buffer = io.BytesIO()
+        save_compact(job.arrays(), buffer, levels=8)
+        folder.write(SHIPPED.name, buffer.getbuffer())
+        return {}

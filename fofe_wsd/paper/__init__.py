@@ -1,0 +1,1 @@
+"""The FOFE paper's pseudo language model and its sense classifiers."""

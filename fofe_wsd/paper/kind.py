@@ -1,0 +1,62 @@
+"""The declaration of the FOFE paper's model. Its run pre-trains; `knn` adds the classifiers."""
+
+from typing import TYPE_CHECKING, Any
+
+from common.corpora.task import Task
+from common.resources import load
+from common.runs import leaks
+from common.runs.kind import Inputs, Kind
+from common.startup import load_tensorflow
+from common.training.folder import RunFolder
+from common.training.settings import TrainingSettings
+from fofe_wsd.paper.leaks import filter_kind
+from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
+from wsd_tag.arguments import Arguments
+from wsd_tag.folder import FolderSettings
+from wsd_tag.instances import Ranker
+
+if TYPE_CHECKING:
+    from common.training.devices import Cluster
+    from common.training.loop import Job
+
+
+class FofeKind(Kind):
+    settings = (FofeSettings, ClassifierSettings)
+
+    def inputs(self, arguments: Arguments, task: Task) -> Inputs:
+        settings = arguments.settings(FofeSettings)
+        provenance: dict[str, Any] = {}
+        vectors = None
+        if settings.vectors != "none":
+            vectors, provenance["vectors"] = load.vectors(settings.vectors, settings.embedding_size)
+
+        load_tensorflow()  # it reads the text
+        from common.text.sources import text_sources
+        from common.text.spool import stream_fingerprint, token_stream
+
+        folder = RunFolder(arguments.settings(FolderSettings).model_dir, writable=False)
+        overlap = leaks.overlap_filter(task, filter_kind(folder))
+        sources = text_sources(settings.text, task, settings.encoding)
+        provenance["text"] = {
+            "source": ", ".join(dict.fromkeys(source.provenance["source"] for source in sources)),
+            "fingerprint": stream_fingerprint(sources, overlap, settings.max_tokens),
+            "filter": overlap.version,
+        }
+
+        def make_job(cluster: Cluster) -> Job:
+            from fofe_wsd.paper.job import FofeJob
+
+            stream = token_stream(sources, overlap, settings.max_tokens)
+            classifier = arguments.settings(ClassifierSettings)
+            seed = arguments.settings(TrainingSettings).seed
+            return FofeJob(settings, classifier, stream, task, vectors, seed, cluster)
+
+        return Inputs(provenance, make_job)
+
+    def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
+        return {"tokens": job.batches.stream.size}
+
+    def load(self, folder: RunFolder, precision: str) -> Ranker:
+        from fofe_wsd.paper.system import FofeSystem
+
+        return FofeSystem.load(folder, precision)

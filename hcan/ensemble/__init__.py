@@ -1,0 +1,1 @@
+"""Several accurate models that answer as one."""

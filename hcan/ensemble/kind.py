@@ -1,0 +1,120 @@
+"""The declaration of an ensemble: it trains its members in turn, and calibrates their mean score.
+
+Every member gets the ensemble's corpora, and any training flag that the ensemble was given. Its own
+flagfile sets the rest.
+"""
+
+import dataclasses
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from common.corpora.task import TaskSettings
+from common.runs import course
+from common.runs.kind import Kind, Outcome
+from common.runs.results import commit, scored_on_test
+from common.startup import load_tensorflow
+from common.training.folder import RESULT, RunFolder
+from common.training.settings import DeviceSettings, PrecisionSettings, TrainingSettings
+from hcan.ensemble.settings import EnsembleSettings, member_path
+from wsd_tag import kinds
+from wsd_tag.arguments import Arguments
+from wsd_tag.command import flags
+from wsd_tag.errors import WsdError
+from wsd_tag.folder import MANIFEST, FolderSettings
+from wsd_tag.instances import Ranker
+from wsd_tag.settings import Settings
+
+if TYPE_CHECKING:
+    pass
+
+
+_MEMBER_KIND = "accurate"
+
+
+class EnsembleKind(Kind):
+    settings = (EnsembleSettings,)
+
+    @property
+    def recorded_settings(self) -> tuple[type[Settings], ...]:
+        return TaskSettings, EnsembleSettings, PrecisionSettings
+
+    @property
+    def all_settings(self) -> tuple[type[Settings], ...]:
+        return FolderSettings, *self.recorded_settings, TrainingSettings
+
+    def load(self, folder: RunFolder, precision: str) -> Ranker:
+        from hcan.ensemble.system import Ensemble
+
+        return Ensemble.load(folder, precision)
+
+    def train(self, arguments: Arguments) -> Outcome:
+        folder = RunFolder(arguments.required("model_dir"))
+        arguments = course.as_begun(arguments, self.recorded_settings, folder)
+        members = _member_arguments(arguments, folder)
+        _require_one_worker(folder)
+        by_name = arguments.with_values({"members": tuple(members)})
+        settings = [by_name.settings(group) for group in self.recorded_settings]
+        with course.claimed_until_finished(folder):
+            # The members compare the data.
+            stored_data = folder.manifest()["data"] if folder.has(MANIFEST) else {}
+            folder.check(self.name, settings, stored_data)
+            outcomes = [kinds.declared(_MEMBER_KIND).train(own) for own in members.values()]
+            task = outcomes[-1].task
+            was_finished = folder.has(RESULT)
+            if not was_finished:
+                folder.record(self.name, settings, task.provenance)
+                folder.write_json(RESULT, _calibrated(by_name, outcomes, folder))
+            return Outcome(folder.read_json(RESULT, dev=dict), task, was_finished)
+
+
+def _member_arguments(arguments: Arguments, folder: RunFolder) -> dict[str, Arguments]:
+    """By each member's name, which is that of its flagfile."""
+    # Members that held out other documents would have trained on the calibration's data.
+    shared = dataclasses.asdict(arguments.settings(TaskSettings)) | arguments.given
+    shared = {name: value for name, value in shared.items() if name not in ("model", "members")}
+    groups = kinds.declared(_MEMBER_KIND).all_settings
+    members = {}
+    for flagfile in arguments.settings(EnsembleSettings).members:
+        name, argv = Path(flagfile).stem, [f"--flagfile={flagfile}"]
+        if name in members:
+            raise WsdError("--members: two flagfiles have the same name")
+        if flags.peek(argv, "model", arguments.bundled) != _MEMBER_KIND:
+            raise WsdError(f"--members: {flagfile} lacks --model={_MEMBER_KIND}")
+        own = flags.parse(argv, "", *groups, bundled=arguments.bundled)
+        members[name] = own.with_values(shared | {"model_dir": folder.file(member_path(name))})
+    return members
+
+
+def _require_one_worker(folder: RunFolder) -> None:
+    load_tensorflow()
+    from common.training import devices
+
+    if devices.strategy_name(DeviceSettings()) == "multi_worker":
+        raise WsdError(
+            f"$TF_CONFIG: train each member into {folder.path}/members/NAME, then unset it"
+        )
+
+
+def _calibrated(arguments: Arguments, members: list[Outcome], folder: RunFolder) -> dict[str, Any]:
+    """Fits and saves the calibration, and returns the ensemble's result."""
+    from common.glosses.calibration import calibrate
+    from common.training import devices
+    from hcan.ensemble.system import Ensemble
+
+    started, task = time.monotonic(), members[-1].task
+    precision = arguments.settings(PrecisionSettings).precision
+    system = Ensemble(folder, arguments.settings(EnsembleSettings).members, precision)
+    dev = calibrate(system, task)
+    system.save(folder)
+    trainings = [member.result["training"] for member in members if member.result]
+    totals = {key: sum(own[key] for own in trainings) for key in ("step", "best_step", "seconds")}
+    totals["seconds"] += time.monotonic() - started
+    return {
+        "commit": commit(),
+        "hardware": devices.hardware(),
+        "dtype_policy": devices.dtype_policy(precision),
+        "training": totals,
+        "dev": dev,
+        **scored_on_test(system, task, folder),
+    }

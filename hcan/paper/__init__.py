@@ -1,0 +1,1 @@
+"""The HCAN paper's models: CAN, HCAN, their ablations and the Bi-LSTM."""

@@ -1,0 +1,40 @@
+"""Named arrays in one .npz file, with lists of strings among them. Nothing is pickled."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from wsd_tag.errors import WsdError, reading
+
+Arrays = dict[str, np.ndarray]
+
+
+def pack_lines(lines: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("".join(line + "\n" for line in lines).encode(), np.uint8)
+
+
+def unpack_lines(packed: np.ndarray) -> list[str]:
+    return packed.tobytes().decode().split("\n")[:-1]
+
+
+def save_arrays(arrays: Arrays, file: Path | IO[bytes]) -> None:
+    np.savez(file, allow_pickle=False, **arrays)
+
+
+def load_arrays(file: Path | IO[bytes], name: object) -> Arrays:
+    """`name` stands for the file in errors. The zip format's checksums catch damage."""
+    with (
+        reading(name, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error),
+        file.open("rb") if isinstance(file, Path) else file as stream,
+    ):
+        return dict(np.lib.npyio.NpzFile(stream))
+
+
+def require_arrays(arrays: Arrays, required: Iterable[str], name: object) -> None:
+    for array in required:
+        if array not in arrays:
+            raise WsdError(f"{name}: damaged or in the wrong format (it has no array {array!r})")

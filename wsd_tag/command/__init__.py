@@ -1,0 +1,1 @@
+"""The wsd-tag command, and what it shares with the other commands."""

@@ -1,0 +1,1 @@
+"""FOFE codes, and the rows of text that they are computed over."""

@@ -1,0 +1,1 @@
+"""From the scores of a gloss head to probabilities and answers."""

@@ -1,0 +1,151 @@
+"""A sense inventory: each word's senses in rank order, with glosses and relations."""
+
+import collections
+import functools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
+from wsd_tag.records import Target
+
+_SYNTACTIC_MARKER = re.compile(r"\((?:a|p|ip)\)")
+Word = tuple[str, str]  # lemma, part of speech
+
+
+class Synset(NamedTuple):
+    definition: str = ""
+    examples: tuple[str, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    pos: str = ""  # n, v, a, r, or s for a satellite adjective
+    offset: int = 0
+    lexicographer_file: int = 0
+    relations: tuple[tuple[str, int], ...] = ()  # WordNet's pointer symbol, synset number
+
+
+def without_marker(text: str) -> str:
+    """Removes WordNet's marks of an adjective's position: (a), (p) and (ip)."""
+    return _SYNTACTIC_MARKER.sub("", text) if "(" in text else text
+
+
+class Inventory:
+    """Senses are numbered so that a word's senses are consecutive, the first sense first."""
+
+    ARRAYS = ("name", "words", "word_starts", "keys", "sense_synsets", "synsets")
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.name = unpack_lines(arrays["name"])[0]
+        self.keys = unpack_lines(arrays["keys"])
+        self.word_starts = arrays["word_starts"]  # [words + 1], the number of each first sense
+        self._starts = self.word_starts.tolist()
+        self._word_lines = unpack_lines(arrays["words"])
+        self._words = {word: i for i, word in enumerate(self._word_lines)}
+
+    @classmethod
+    def build(
+        cls, name: str, words: Mapping[Word, Sequence[tuple[str, int]]], synsets: Sequence[Synset]
+    ) -> Self:
+        """`words` gives each word's (sense key, number in `synsets`) pairs in rank order."""
+        senses = [sense for ranked in words.values() for sense in ranked]
+        return cls(
+            {
+                "name": pack_lines([name]),
+                "words": pack_lines(f"{lemma} {pos}" for lemma, pos in words),
+                "word_starts": np.cumsum([0, *map(len, words.values())], dtype=np.int32),
+                "keys": pack_lines(key for key, _ in senses),
+                "sense_synsets": np.array([synset for _, synset in senses], np.int32),
+                "synsets": pack_lines(map(_synset_line, synsets)),
+            }
+        )
+
+    @classmethod
+    def from_labels(cls, targets: Iterable[Target]) -> Self:
+        """For labels that aren't WordNet's: ranks by frequency, and glosses a label with itself."""
+        counts: dict[Word, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+        for target in targets:
+            counts[target.lemma, target.pos].update(target.senses)
+        words: dict[Word, list[tuple[str, int]]] = {word: [] for word in counts}
+        synsets: list[Synset] = []
+        for word, labels in counts.items():
+            for label, _ in labels.most_common():
+                words[word].append((label, len(synsets)))
+                synsets.append(Synset(label, lemmas=(word[0],), pos=word[1]))
+        return cls.build("the training labels", words, synsets)
+
+    def reordered(self, senses: np.ndarray) -> Self:
+        """The same senses in another order. `senses` must keep each one among its own word's."""
+        keys = pack_lines(self.keys[sense] for sense in senses.tolist())
+        synsets = self.arrays["sense_synsets"][senses]
+        return type(self)(self.arrays | {"keys": keys, "sense_synsets": synsets})
+
+    @property
+    def is_wordnet(self) -> bool:
+        """False for the embedded sample's senses, and for a corpus's own labels."""
+        return self.name.startswith("WordNet 3.0")
+
+    def word_number(self, lemma: str, pos: str) -> int:
+        """The word's index in `word_starts`, or -1."""
+        return self._words.get(f"{lemma} {pos}", -1)
+
+    def word(self, number: int) -> Word:
+        lemma, _, pos = self._word_lines[number].rpartition(" ")
+        return lemma, pos
+
+    def senses(self, lemma: str, pos: str) -> range:
+        word = self.word_number(lemma, pos)
+        return range(self._starts[word], self._starts[word + 1]) if word >= 0 else range(0)
+
+    def candidates(self, lemma: str, pos: str) -> list[str]:
+        """The word's sense keys in rank order; none for an unknown word."""
+        return [self.keys[sense] for sense in self.senses(lemma, pos)]
+
+    def find(self, lemma: str, pos: str, key: str) -> int | None:
+        """The number of the word's sense `key`. Corpora may write a satellite's %5 as %3."""
+        senses, plain = self.senses(lemma, pos), without_marker(key)
+        for spelling in (key, plain, plain.replace("%3:", "%5:")):
+            try:
+                return self.keys.index(spelling, senses.start, senses.stop)
+            except ValueError:
+                continue
+        return None
+
+    def synset_number(self, sense: int) -> int:
+        return int(self.arrays["sense_synsets"][sense])
+
+    def synset(self, number: int) -> Synset:
+        line = self._synset_lines[number]
+        definition, lemmas, pos, offset, file, relations, *examples = line.split("\t")
+        pointers = relations.split()
+        return Synset(
+            definition,
+            tuple(examples),
+            tuple(lemmas.split()),
+            pos,
+            int(offset),
+            int(file),
+            tuple(zip(pointers[::2], map(int, pointers[1::2]), strict=True)),
+        )
+
+    def synsets(self) -> Iterable[Synset]:
+        return map(self.synset, range(len(self._synset_lines)))
+
+    def definition(self, sense: int) -> str:
+        return self._synset_lines[self.synset_number(sense)].partition("\t")[0]
+
+    def text(self) -> str:
+        """Every definition and lemma."""
+        return " ".join(" ".join(line.split("\t", 2)[:2]) for line in self._synset_lines)
+
+    @functools.cached_property
+    def _synset_lines(self) -> list[str]:
+        return unpack_lines(self.arrays["synsets"])
+
+
+def _synset_line(synset: Synset) -> str:
+    relations = " ".join(f"{symbol} {number}" for symbol, number in synset.relations)
+    head = [synset.definition, " ".join(synset.lemmas), synset.pos]
+    numbers = [str(synset.offset), str(synset.lexicographer_file)]
+    return "\t".join([*head, *numbers, relations, *synset.examples])

@@ -1,0 +1,150 @@
+"""Stand-ins for `nltk.wsd.lesk` and `pywsd.disambiguate`, answered by the shipped model."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from wsd_tag.errors import WsdError
+from wsd_tag.tagging.tagger import load
+from wsd_tag.tagging.threads import forks_held_back
+
+if TYPE_CHECKING:
+    from wsd_tag.tagging.tagger import Tagger
+    from wsd_tag.tagging.words import Sense
+
+_SKIPPED, _UNKNOWN = "#STOPWORD/PUNCTUATION#", "#NOT_IN_WN#"  # pywsd's marks
+# For each `pos` that `lesk` knows, those of NLTK's synsets that fit it.
+_SYNSET_POS = {None: "nvasr", "n": "n", "v": "v", "a": "as", "s": "s", "r": "r"}
+
+
+@functools.cache
+def _tagger() -> Tagger:
+    return load()
+
+
+def lesk(
+    context_sentence: Iterable[str],
+    ambiguous_word: str,
+    pos: str | None = None,
+    synsets: Iterable[Any] | None = None,
+    lang: str = "eng",
+) -> Any:
+    """NLTK's `Synset` for the word's first occurrence in the context, or None if it has none.
+
+    Unlike NLTK's, the part of speech "a" includes satellite adjectives.
+    """
+    if lang != "eng":
+        raise WsdError(f"{lang}: only English (eng) can be tagged")
+    if pos and pos not in _SYNSET_POS:  # such as a Penn Treebank tag, which no synset has
+        return None
+    pos = pos or None
+    fitting = _SYNSET_POS[pos]
+    text = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
+    with forks_held_back():
+        if synsets is not None:
+            offered = [synset for synset in synsets if synset.pos() in fitting]
+            return _likeliest_of(offered, text, ambiguous_word, pos)
+        for sense in _ranked_senses(text, ambiguous_word, pos):
+            if sense.synset.pos() in fitting:
+                return sense.synset
+        # NLTK takes off endings more freely than the tagger does.
+        from wsd_tag.tagging.synsets import nltk_synsets
+
+        others = (synset for synset in nltk_synsets(ambiguous_word) if synset.pos() in fitting)
+        return next(others, None)
+
+
+def _likeliest_of(synsets: list[Any], text: str, word: str, pos: str | None) -> Any:
+    """The first of `synsets` stands in if none of them is a sense of the word."""
+    if not synsets:
+        return None
+    by_name = {synset.name(): synset for synset in synsets}
+    for tried_pos in dict.fromkeys([pos, *(synset.pos() for synset in synsets)]):
+        for sense in _ranked_senses(text, word, tried_pos):
+            if sense.synset_name in by_name:
+                return by_name[sense.synset_name]
+    return synsets[0]
+
+
+def _ranked_senses(text: str, word: str, pos: str | None) -> list[Sense]:
+    for occurrence in _occurrences(text, word, pos):
+        if tagged := _tagger().tag_span(*occurrence, pos):
+            return tagged.alternatives
+    return []
+
+
+def _occurrences(text: str, word: str, pos: str | None) -> Iterator[tuple[str, int, int]]:
+    """Texts, with the word's span: first as written, then inflected, then added at the end."""
+    from wsd_tag.tokens import locate
+
+    pieces = word.replace("_", " ").split()
+    if not pieces:
+        return
+    tokens = locate(text)
+    pattern = r"[\s_]+".join(map(re.escape, pieces))
+    for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE):
+        if (
+            match.start() in tokens.starts and match.end() in tokens.ends
+        ):  # not the "can" of "can't"
+            yield text, match.start(), match.end()
+            break
+
+    lemma = "_".join(pieces).lower()
+    for tagged in _tagger().tag(text):
+        if tagged.lemma == lemma and pos in (None, *_SYNSET_POS[tagged.pos]):
+            yield text, tagged.start, tagged.end
+            break
+
+    extended = f"{text}\n\n{word}"
+    yield extended, len(extended) - len(word), len(extended)
+
+
+def disambiguate(
+    sentence: str,
+    algorithm: Any = None,
+    context_is_lemmatized: bool = False,
+    similarity_option: str = "path",
+    keepLemmas: bool = False,  # noqa: N803
+    prefersNone: bool = True,  # noqa: N803
+    from_cache: bool = True,
+    tokenizer: Callable[[str], Iterable[str]] | None = None,
+) -> list[tuple[Any, ...]]:
+    """(token, NLTK's `Synset` or None) for each token; with `keepLemmas`, its lemma in between.
+
+    Each token of a multiword entry gets the entry's synset. The arguments that choose among
+    pywsd's algorithms have no effect.
+    """
+    tokens = list((tokenizer or _treebank_tokens)(sentence))
+    words = {i: word for word in _tagger().tag_tokens(tokens) for i in range(word.start, word.end)}
+    tagged = []
+    for i, token in enumerate(tokens):
+        if word := words.get(i):
+            lemma, synset = word.lemma, word.synset
+        else:
+            lemma, synset = token.lower(), None if prefersNone else _mark(token)
+        tagged.append((token, lemma, synset) if keepLemmas else (token, synset))
+    return tagged
+
+
+@forks_held_back()
+def _treebank_tokens(text: str) -> list[str]:
+    from nltk.tokenize import NLTKWordTokenizer
+
+    from wsd_tag.frontend.analysis import passage_of
+
+    passage, tokenizer = passage_of(text), NLTKWordTokenizer()
+    starts = passage.starts[[*itertools.accumulate(passage.lengths[:-1])]].tolist()
+    cuts = [start - (text[start - 1] in "\"“'‘") for start in starts]  # an opening quote
+    parts = (text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)]))
+    return [token for part in parts for token in tokenizer.tokenize(part.strip())]
+
+
+def _mark(token: str) -> str:
+    from wsd_tag.frontend.analysis import shipped
+    from wsd_tag.vocabulary import UNKNOWN
+
+    frequent = shipped().featurize.shapes.ids([token.lower()]) != [UNKNOWN]
+    known = frequent or _tagger().tag_span(token, 0, len(token))
+    return _SKIPPED if known or not any(map(str.isalnum, token)) else _UNKNOWN

@@ -1,0 +1,1 @@
+"""The tagger: from texts to words with senses, with any model."""

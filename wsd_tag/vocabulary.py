@@ -1,0 +1,28 @@
+"""Token ids."""
+
+import itertools
+from collections.abc import Iterable
+
+from wsd_tag.tokens import tokenize
+
+PADDING, UNKNOWN = 0, 1
+MAX_PIECES = 32  # tokens kept of one multiword expression
+RESERVED = ("<pad>", "<unk>")
+
+
+class Vocabulary:
+    def __init__(self, words: Iterable[str]) -> None:
+        """Numbers `words` in order after the reserved ids; repeats are dropped."""
+        self.words = list(dict.fromkeys(itertools.chain(RESERVED, words)))
+        self._ids = {word: id for id, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def ids(self, tokens: Iterable[str]) -> list[int]:
+        return [self._ids.get(token, UNKNOWN) for token in tokens]
+
+
+def pieces_of(word: str) -> list[str]:
+    """The tokens of one item of `Sentence.words`; always at least one."""
+    return tokenize(word)[:MAX_PIECES] or [word]
