@@ -13,16 +13,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from experiments import cli
-from experiments.benchmarks import comparisons, shell, systems, tagging
+from experiments.benchmarks import shell, systems, tagging
+from experiments.benchmarks.fofe import ratios as fofe_ratios
+from experiments.benchmarks.hcan import ratios as hcan_ratios
 from experiments.benchmarks.workloads import Workload
 from wsd_tag.command.columns import aligned
 from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger("experiments.benchmark")
 SUITES = {
-    "hcan": comparisons.hcan,
-    "fofe": comparisons.fofe,
-    "knn": comparisons.knn,
+    "hcan": hcan_ratios.hcan,
+    "fofe": fofe_ratios.fofe,
+    "knn": fofe_ratios.knn,
     "tag": tagging.speed,
     "tag_accuracy": tagging.accuracy,
     "tag_long": tagging.long_input,

@@ -9,6 +9,8 @@ import tensorflow as tf
 
 from common.training.devices import Cluster
 from experiments import training
+from experiments.benchmarks.fofe.workload import fofe_arguments
+from experiments.benchmarks.hcan.workload import hcan_inputs
 from experiments.benchmarks.workloads import Workload
 from hcan.paper.job import HcanJob
 
@@ -27,8 +29,8 @@ def test_both_models_give_the_same_loss_on_kerass_torch_backend(tmp_path):
     pytest.importorskip("torch")
     sample, cluster = Workload(sample=True), Cluster(tf.distribute.get_strategy(), "float32")
     jobs = {
-        tmp_path / "hcan": HcanJob(*sample.hcan(), 0, cluster),
-        tmp_path / "fofe": training.inputs_of("fofe", sample.fofe_arguments("quick")).make_job(
+        tmp_path / "hcan": HcanJob(*hcan_inputs(sample), 0, cluster),
+        tmp_path / "fofe": training.inputs_of("fofe", fofe_arguments(sample, "quick")).make_job(
             cluster
         ),
     }

@@ -84,5 +84,3 @@ def claimed_until_finished(folder: RunFolder) -> contextlib.AbstractContextManag
     if folder.is_local and not is_read_only(folder.path):
         clear_drafts(Path(folder.path))  # of a process that was killed as it finished
     return contextlib.nullcontext()
-
-

@@ -1,22 +1,15 @@
 """Keeps the text that a model is scored on out of the text that it learns from."""
 
-import dataclasses
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from wsd_tag.records import Sentence
 from common.corpora.task import HELD_OUT, Task, TaskSettings, load_task
-from wsd_tag.errors import WsdError
-from common.glosses.labels import PASSAGES, Labels
 from common.resources import load, store
-from common.text.overlap import LiteralFilter, OverlapFilter
-from common.text.stream import TokenStream, stream_folder
-from wsd_tag.tokens import locate
-from wsd_tag.tokens import split_sentences
-from wsd_tag.tokens import tokenize
-from wsd_tag.folder import MANIFEST
+from common.text.overlap import OverlapFilter
 from common.training.folder import RunFolder
+from wsd_tag.errors import WsdError
+from wsd_tag.records import Sentence
 
 log = logging.getLogger(__name__)
 TEST = "--test"
@@ -97,5 +90,3 @@ def stored_task(folder: RunFolder) -> Task:
         if _identity(task.provenance, role) != _identity(folder.manifest()["data"], role):
             raise WsdError(f"its {role} data has changed")
     return task
-
-

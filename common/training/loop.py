@@ -7,18 +7,18 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol
+from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from common.training.batching import Share
 from common.training.checkpoints import Checkpoints, Progress
 from common.training.devices import Cluster
 from common.training.folder import WEIGHTS, RunFolder
+from common.training.job import Job
 from common.training.settings import TrainingSettings
 from common.training.step import TrainingStep
 from common.training.summaries import Summaries
@@ -28,24 +28,6 @@ from wsd_tag.errors import WsdError
 
 log = logging.getLogger(__name__)
 _SUMMARY_STEPS = 50
-
-
-class Job(Protocol):
-    """What the loop needs from a model package."""
-
-    model: keras.Model  # see `TrainingStep`
-    kept_model: keras.Model  # the part of it that prediction needs
-    batch_size: int
-    steps_per_epoch: int
-
-    def batch(self, step: int, replica: int) -> Arrays:
-        """One replica's share of a step. It depends on nothing but the arguments and the seed."""
-
-    def fixed_files(self) -> dict[str, Arrays]:
-        """What prediction needs beside the weights, by file name."""
-
-    def evaluate(self) -> dict[str, float]:
-        """The development "f1" and "loss", and any other figures worth plotting."""
 
 
 class StoppedError(WsdError):
@@ -68,15 +50,10 @@ def train(job: Job, settings: TrainingSettings, cluster: Cluster, folder: RunFol
 
 def prefetched(job: Job, steps: range, cluster: Cluster) -> Iterator[list[Arrays]]:
     """Yields the local replicas' batches, making the next step's while this one runs."""
-
-    def make(step: int) -> list[Arrays]:
-        return [job.batch(step, replica) for replica in cluster.local_replicas]
-
-    with ThreadPoolExecutor(1) as pool:
-        upcoming = pool.submit(make, steps.start)
-        for step in steps:
-            batches, upcoming = upcoming.result(), pool.submit(make, step + 1)
-            yield batches
+    numbers = tf.data.Dataset.range(steps.start, steps.stop)
+    shares = [Share(own, cluster.replicas, cluster.xla) for own in cluster.local_replicas]
+    datasets = tuple(job.dataset(numbers, share) for share in shares)
+    return map(list, tf.data.Dataset.zip(datasets).prefetch(2).as_numpy_iterator())
 
 
 def rate_scale(step: int, total: int, settings: TrainingSettings) -> float:

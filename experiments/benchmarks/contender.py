@@ -31,8 +31,8 @@ def megabytes(usage: resource.struct_rusage) -> int:
 
 def main(argv: Sequence[str]) -> None:
     function, workload, options = json.loads(argv[0])
-    module, name = function.split(".")
-    if module != "pytorch":
+    module, name = function.rsplit(".", 1)
+    if not module.endswith("pytorch"):
         load_tensorflow()
     work = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     result = work(Workload(*workload), *options)

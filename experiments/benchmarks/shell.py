@@ -12,6 +12,7 @@ from typing import Any
 
 from common.resources import store
 from experiments.benchmarks.contender import megabytes
+from experiments.benchmarks.fofe.workload import fofe_arguments
 from experiments.benchmarks.workloads import WINDOWS, Workload
 from wsd_tag.errors import WsdError
 
@@ -69,7 +70,7 @@ def commands(workload: Workload) -> Iterator[dict[str, Any]]:
 
 def memory(workload: Workload) -> Iterator[dict[str, Any]]:
     """Peak memory of quickstart's pre-training on its text ten times over, against once."""
-    text = workload.fofe_arguments("quick").given["text"]
+    text = fofe_arguments(workload, "quick").given["text"]
     flagfile = "fofe_sample" if workload.sample else "fofe_quick"
     peaks = {}
     for copies in (1, 10):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from common.corpora.task import Task
 from common.glosses.calibration import calibrate
@@ -16,7 +17,9 @@ from common.lexicon.vectors import WordVectors, known_words, principal_component
 from common.nn.packing import MASKS
 from common.resources import load
 from common.text.overlap import OverlapFilter
+from common.training.batching import Share, numpy_batches
 from common.training.devices import Cluster
+from common.training.job import Job
 from fofe_wsd.fast.model import FastModel
 from wsd_tag.arrays import Arrays, pack_lines
 from wsd_tag.fast.network import Featurizer, Inputs
@@ -31,7 +34,7 @@ from wsd_tag.vocabulary import Vocabulary
 _ALONE = 4  # one target in this many has only its sentence for a topic, as short texts do
 
 
-class FastJob:
+class FastJob(Job):
     def __init__(
         self,
         settings: FastSettings,
@@ -76,7 +79,6 @@ class FastJob:
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = FastModel(settings, table.shape[1], senses, dtype=cluster.policy)
-        self.kept_model = self.model
 
     def _shuffled(self, epoch: int) -> np.ndarray:
         return np.random.default_rng([self.seed, 0, epoch]).permutation(len(self._inputs.rows))
@@ -87,6 +89,9 @@ class FastJob:
     def arrays(self) -> Arrays:
         """What `FastSystem` takes."""
         return self._fixed | self.model.arrays()
+
+    def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
+        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
 
     def batch(self, step: int, replica: int) -> Arrays:
         """An epoch's last step is filled up with its first rows."""

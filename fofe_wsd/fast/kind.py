@@ -23,7 +23,7 @@ from wsd_tag.loading import load_fast
 
 if TYPE_CHECKING:
     from common.training.devices import Cluster
-    from common.training.loop import Job
+    from common.training.job import Job
 
 
 class FastKind(Kind):

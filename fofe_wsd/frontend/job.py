@@ -7,13 +7,16 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors, principal_components
 from common.nn.dropout import KeyedDropout
 from common.nn.packing import MASKS
+from common.training.batching import Share, numpy_batches
 from common.training.devices import Cluster
+from common.training.job import Job
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arrays import Arrays, pack_lines
 from wsd_tag.frontend.analysis import biased, choose
@@ -69,7 +72,7 @@ class ReadingModel(keras.Model):
         return {"scores": scores, "loss": ops.sum(losses * real), "count": ops.sum(real)}
 
 
-class FrontEndJob:
+class FrontEndJob(Job):
     def __init__(
         self,
         settings: FrontEndSettings,
@@ -112,7 +115,6 @@ class FrontEndJob:
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = ReadingModel(settings, table / 2, len(self.featurize.shapes))
-        self.kept_model = self.model
 
     def _counts(self, sentences: list[Sentence]) -> np.ndarray:
         counts = np.zeros((len(self.featurize.lexicon.words), len(INFLECTIONS), 2), np.int32)
@@ -154,6 +156,9 @@ class FrontEndJob:
     def arrays(self) -> Arrays:
         """What `FrontEnd` takes."""
         return self.fixed | {name: weight.numpy() for name, weight in self.model.own.items()}
+
+    def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
+        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
 
     def batch(self, step: int, replica: int) -> Arrays:
         epoch, number = divmod(step, self.steps_per_epoch)

@@ -15,7 +15,7 @@ from wsd_tag.frontend.analysis import SHIPPED
 
 if TYPE_CHECKING:
     from common.training.devices import Cluster
-    from common.training.loop import Job
+    from common.training.job import Job
 
 
 class FrontEndKind(Kind):

@@ -2,12 +2,15 @@
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors, known_words
 from common.text.stream import TokenStream
+from common.training.batching import Share, numpy_batches
 from common.training.devices import Cluster
 from common.training.folder import VOCABULARY
+from common.training.job import Job
 from common.training.step import traced
 from fofe_wsd.paper.batches import TextBatches, frequent_words
 from fofe_wsd.paper.embedder import Embedder
@@ -23,7 +26,7 @@ _FREQUENT_VECTORS = 100_000
 _OUTPUT_SCALE = 0.1  # of pretrained vectors, as the starting output layer
 
 
-class FofeJob:
+class FofeJob(Job):
     """`task` and `classifier` serve only to measure development F1."""
 
     def __init__(
@@ -60,12 +63,18 @@ class FofeJob:
                 self.model.word_vectors.table.assign(
                     table[:words].astype(np.float32) * _OUTPUT_SCALE
                 )
-        self.kept_model = self.embedder.encoder
         self._held_out = [*map(self.embedder.encoder.inputs, self.batches.held_out())]
         self._loss = traced(lambda batch: self.model(batch), self._held_out[0])
 
+    @property
+    def kept_model(self) -> keras.Model:
+        return self.embedder.encoder
+
     def fixed_files(self) -> dict[str, Arrays]:
         return {VOCABULARY: {"words": pack_lines(self.embedder.vocabulary.words), **self._frozen}}
+
+    def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
+        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
 
     def batch(self, step: int, replica: int) -> Arrays:
         batch = self.batches.training(step, replica, self.cluster.replicas)

@@ -5,6 +5,7 @@ import functools
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from common.corpora.task import Task
 from common.glosses.calibration import calibrate
@@ -12,8 +13,10 @@ from common.glosses.examples import example_sentences
 from common.nn.packing import MASKS
 from common.resources import load
 from common.text.overlap import OverlapFilter
+from common.training.batching import Share, numpy_batches
 from common.training.devices import Cluster
 from common.training.folder import ENCODER, GLOSSES, INVENTORY
+from common.training.job import Job
 from hcan.accurate.frozen import Frozen
 from hcan.accurate.glosses import gloss_features
 from hcan.accurate.model import AccurateModel
@@ -46,7 +49,7 @@ class _Corpus:
             self.tapped += [*batch["tapped"]]
 
 
-class AccurateJob:
+class AccurateJob(Job):
     def __init__(
         self,
         settings: AccurateSettings,
@@ -73,7 +76,6 @@ class AccurateJob:
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = AccurateModel(settings, encoder, glosses, dtype=policy)
-        self.kept_model = self.model
         self.system = AccurateSystem(settings, inventory, frozen, self.model)
 
         texts = {"corpus": task.train}
@@ -103,6 +105,9 @@ class AccurateJob:
 
     def fixed_files(self) -> dict[str, Arrays]:
         return self._fixed
+
+    def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
+        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
 
     def batch(self, step: int, replica: int) -> Arrays:
         return self._batch(step, replica, self.cluster.replicas, self.cluster.xla)

@@ -15,7 +15,7 @@ from wsd_tag.instances import Ranker
 
 if TYPE_CHECKING:
     from common.training.devices import Cluster
-    from common.training.loop import Job
+    from common.training.job import Job
 
 
 class AccurateKind(Kind):

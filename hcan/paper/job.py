@@ -2,11 +2,14 @@
 
 import keras
 import numpy as np
+import tensorflow as tf
 from scipy.special import logsumexp
 
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors
+from common.training.batching import Share, numpy_batches
 from common.training.devices import Cluster
+from common.training.job import Job
 from hcan.paper.batches import TrainingBatches
 from hcan.paper.features import packed
 from hcan.paper.settings import HcanSettings
@@ -14,7 +17,7 @@ from hcan.paper.system import HcanSystem
 from wsd_tag.arrays import Arrays
 
 
-class HcanJob:
+class HcanJob(Job):
     def __init__(
         self, settings: HcanSettings, task: Task, vectors: WordVectors, seed: int, cluster: Cluster
     ) -> None:
@@ -30,12 +33,14 @@ class HcanJob:
         with cluster.strategy.scope():
             self.system = HcanSystem(features, table, cluster.policy)
         self.model = self.system.model
-        self.kept_model = self.model
         self.batch_size = settings.batch_size
         self.steps_per_epoch = self.batches.steps_per_epoch
 
     def fixed_files(self) -> dict[str, Arrays]:
         return self.system.fixed_files()
+
+    def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
+        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
 
     def batch(self, step: int, replica: int) -> Arrays:
         static = self.cluster.xla

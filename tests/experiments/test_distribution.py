@@ -6,6 +6,7 @@ import pytest
 
 from common.training import devices, loop
 from common.training.settings import DeviceSettings
+from experiments.benchmarks.hcan.workload import hcan_inputs
 from wsd_tag.errors import WsdError
 
 TOLERANCE = 2e-4  # sums are taken in another order
@@ -87,7 +88,7 @@ def test_shapes_on_semcor_are_few_and_the_same_in_every_epoch(real_data):
     from hcan.paper.batches import TrainingBatches
     from hcan.paper.features import packed
 
-    batches = TrainingBatches(*Workload().hcan(), seed=0)
+    batches = TrainingBatches(*hcan_inputs(Workload()), seed=0)
 
     def shapes(epoch):
         steps = range(epoch * batches.steps_per_epoch, (epoch + 1) * batches.steps_per_epoch)

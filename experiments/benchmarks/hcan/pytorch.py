@@ -1,4 +1,4 @@
-"""Both models in PyTorch: fused LSTMs, no padded senses, sparse tables with SparseAdam."""
+"""HCAN in PyTorch: fused LSTMs, no padded senses, and sparse tables."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -9,14 +9,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from experiments.benchmarks.workloads import PAPER_BATCH, Workload, paper_batches, plain_batch
-from fofe_wsd.paper.settings import FofeSettings
+from experiments.benchmarks.hcan.workload import (
+    PAPER_BATCH,
+    hcan_inputs,
+    paper_batches,
+    plain_batch,
+)
+from experiments.benchmarks.torch_training import Batch, autocast, tensors, training_work
+from experiments.benchmarks.workloads import Workload
 from hcan.paper.batches import TrainingBatches
 from hcan.paper.settings import HcanSettings
 from wsd_tag.arrays import Arrays
 from wsd_tag.instances import encode
-
-Batch = dict[str, Tensor]
 
 
 def _shares(mask: Tensor) -> Tensor:
@@ -116,79 +120,8 @@ class TorchHcan(nn.Module):
         return scores.masked_fill(~is_sense[:, None], -1e9)
 
 
-class TorchFofe(nn.Module):
-    """Reads what `TextBatches` makes, and returns the mean loss."""
-
-    def __init__(self, settings: FofeSettings, words: int) -> None:
-        super().__init__()
-        self.settings = settings
-        widths = [2 * settings.order * settings.embedding_size, *settings.hidden_sizes]
-        self.embedding = nn.Embedding(words, settings.embedding_size, sparse=True)
-        pairs = itertools.pairwise(widths)
-        self.hidden = nn.Sequential(
-            *(x for pair in pairs for x in (nn.Linear(*pair), nn.ReLU(inplace=True)))
-        )
-        self.word_vectors, self.word_biases = (
-            nn.Embedding.from_pretrained(torch.zeros(words, width), freeze=False, sparse=True)
-            for width in (widths[-1], 1)
-        )
-
-    def forward(self, batch: Batch) -> Tensor:
-        settings, sentences, at = self.settings, batch["sentences"], batch["first"].long()
-        distances = torch.arange(sentences.shape[1]) - at[..., None]
-        counts = (sentences[:, None] == sentences.gather(1, at)[..., None]) & (
-            distances.abs() <= settings.window
-        )
-        ages = [side * distances - 1 - skip for side in (-1, 1) for skip in range(settings.order)]
-        age = torch.stack(ages, 2)
-        powers = settings.forgetting_factors[0] ** torch.arange(
-            sentences.shape[1], dtype=torch.float32
-        )
-        weights = powers[age.clamp(min=0)] * ((age >= 0) & counts[:, :, None])
-        codes = weights.flatten(1, 2) @ self.embedding(batch["tokens"])
-        contexts = self.hidden(codes.reshape(at.numel(), -1))
-
-        names = ("labels", "draws")
-        vectors = [self.word_vectors(batch[name]).to(contexts.dtype) for name in names]
-        biases = [self.word_biases(batch[n])[:, 0] - batch[f"{n}_log_expected"] for n in names]
-        right = (contexts * vectors[0]).sum(-1, dtype=torch.float32) + biases[0]
-        accidents = batch["labels"][:, None] == batch["draws"]
-        drawn = (contexts @ vectors[1].T + biases[1]).masked_fill(accidents, -1e9)
-        return (nn.functional.softplus(drawn.logsumexp(-1) - right) * batch["real"]).mean()
-
-
-def tensors(arrays: Arrays) -> Batch:
-    return {name: torch.from_numpy(np.ascontiguousarray(x)) for name, x in arrays.items()}
-
-
-def _autocast(precision: str) -> Any:
-    return torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
-
-
-def _training(
-    model: nn.Module,
-    batches: Iterator[Arrays],
-    loss: Callable[[Batch], tuple[Tensor, float]],
-    precision: str,
-) -> Callable[[], float]:
-    tables = [m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse]
-    dense = [p for p in model.parameters() if p.requires_grad and all(p is not t for t in tables)]
-    optimizers = torch.optim.Adam(dense, 1e-4, fused=True), torch.optim.SparseAdam(tables)
-
-    def work() -> float:
-        with _autocast(precision):
-            value, count = loss(tensors(next(batches)))
-        value.backward()
-        for optimizer in optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
-        return count
-
-    return work
-
-
 def hcan(workload: Workload, precision: str, packed: bool) -> dict[str, Any]:
-    settings, task, vectors = workload.hcan()
+    settings, task, vectors = hcan_inputs(workload)
     batches = TrainingBatches(settings, task, vectors, 0)
     features = batches.features
     model = TorchHcan(settings, vectors.table(features.vocabulary.words), *features.table_sizes[1:])
@@ -200,7 +133,7 @@ def hcan(workload: Workload, precision: str, packed: bool) -> dict[str, Any]:
             losses = scores.logsumexp(-1) - scores.masked_fill(~batch["gold"], -1e9).logsumexp(-1)
             return losses[real].mean(), int(real.sum())
 
-        return _training(model, source, loss, precision)
+        return training_work(model, source, loss, precision)
 
     def predict() -> float:
         instances = encode(task.test, features.vocabulary, task.inventory)
@@ -208,7 +141,7 @@ def hcan(workload: Workload, precision: str, packed: bool) -> dict[str, Any]:
             np.zeros(len(instances.targets), np.int64),
             np.flatnonzero(instances.sense_count > 1),
         )
-        with torch.inference_mode(), _autocast(precision):
+        with torch.inference_mode(), autocast(precision):
             for start in range(0, len(asked), PAPER_BATCH):
                 members = asked[start : start + PAPER_BATCH]
                 scores = model(tensors(plain_batch(features, instances, members)))
@@ -221,12 +154,3 @@ def hcan(workload: Workload, precision: str, packed: bool) -> dict[str, Any]:
     }
     model.eval()
     return rates | {"predict": workload.rates(predict, seconds=0)}
-
-
-def fofe(workload: Workload, precision: str) -> dict[str, Any]:
-    batches = workload.fofe()
-    model, size = TorchFofe(batches.settings, batches.words), batches.settings.batch_size
-    source = map(batches.training, itertools.count())
-    return {
-        "train": workload.rates(_training(model, source, lambda b: (model(b), size), precision))
-    }

@@ -1,16 +1,14 @@
 """The benchmark's peers compute what our models compute."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from common.training.devices import Cluster
 from common.training.weights import weight_arrays
-from experiments import training
-from experiments.benchmarks import comparisons, ours, plain_keras
-from experiments.benchmarks.workloads import Workload, paper_batches
+from experiments.benchmarks.hcan import plain_keras
+from experiments.benchmarks.hcan.workload import hcan_inputs, paper_batches
+from experiments.benchmarks.workloads import Workload
 from hcan.paper.features import packed
 from hcan.paper.job import HcanJob
 
@@ -31,7 +29,7 @@ def cluster():
 
 @pytest.fixture(scope="module")
 def hcan(cluster):
-    return shaken(HcanJob(*SAMPLE.hcan(), 0, cluster))
+    return shaken(HcanJob(*hcan_inputs(SAMPLE), 0, cluster))
 
 
 def our_outputs(job, batch):
@@ -64,7 +62,7 @@ def test_plain_keras_hcan(hcan):
 @pytest.mark.parametrize("grouped", [False, True])
 def test_pytorch_hcan(hcan, grouped):
     torch = pytest.importorskip("torch")
-    from experiments.benchmarks import pytorch
+    from experiments.benchmarks.hcan import pytorch
 
     job, w = hcan
     peer = pytorch.TorchHcan(
@@ -101,36 +99,3 @@ def test_pytorch_hcan(hcan, grouped):
     np.testing.assert_allclose(
         actual[real], our_outputs(job, batch)["scores"].numpy()[real], atol=1e-4
     )
-
-
-def test_pytorch_fofe(cluster):
-    torch = pytest.importorskip("torch")
-    from experiments.benchmarks import pytorch
-
-    job, w = shaken(training.inputs_of("fofe", SAMPLE.fofe_arguments()).make_job(cluster))
-    peer = pytorch.TorchFofe(job.batches.settings, job.batches.words)
-    state = {
-        f"{name}.weight": w[f"{name}.table"]
-        for name in ("embedding", "word_vectors", "word_biases")
-    }
-    for i in range(2):
-        state |= {
-            f"hidden.{2 * i}.weight": w[f"hidden_{i}.kernel"].T,
-            f"hidden.{2 * i}.bias": w[f"hidden_{i}.bias"],
-        }
-    peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
-    batch = job.batch(0, 0)
-    assert peer(pytorch.tensors(batch)).item() * 64 == pytest.approx(
-        float(job.model(batch)["loss"]), rel=1e-4
-    )
-
-
-def test_useful_flops_counts_the_dense_weights_and_the_samples():
-    settings = dataclasses.replace(Workload().fofe_arguments().settings(ours.FofeSettings))
-    assert ours.useful_flops(settings) == 6 * (3072 * 4096 + 2 * 4096**2 + 4096 * 1025)
-
-
-def test_a_comparison_runs_from_end_to_end():
-    [line] = comparisons.knn(SAMPLE)
-    assert (line["name"], line["differing_answers"]) == ("knn_vs_sklearn", 0)
-    assert line["rates"].keys() == {"ours", "scikit-learn"}

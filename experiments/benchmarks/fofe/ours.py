@@ -1,56 +1,19 @@
-"""Our side of each comparison: the step and the input pipeline that the commands use."""
+"""Our pseudo language model and classifiers."""
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from sklearn.neighbors import KNeighborsClassifier
 
-from common.training import devices
-from common.training.loop import Job, prefetched
-from common.training.settings import DeviceSettings, TrainingSettings
-from common.training.step import TrainingStep
 from experiments import training
+from experiments.benchmarks.fofe.workload import fofe_arguments
+from experiments.benchmarks.our_training import one_device, training_work
 from experiments.benchmarks.workloads import Workload
 from fofe_wsd.paper.classifiers import SenseClassifiers
 from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
-from hcan.paper.job import HcanJob
 from wsd_tag.instances import encode
-
-
-def _cluster(precision: str) -> devices.Cluster:
-    return devices.connect(DeviceSettings(precision, strategy="one_device"))
-
-
-def _training(job: Job, cluster: devices.Cluster) -> Callable[[], float]:
-    step = TrainingStep(job.model, job.batch_size, TrainingSettings(learning_rate=1e-4), cluster)
-    batches = enumerate(prefetched(job, range(10**9), cluster))
-
-    def work() -> float:
-        number, batch = next(batches)
-        return step(batch, number, 1.0)[1]
-
-    return work
-
-
-def hcan(workload: Workload, precision: str) -> dict[str, Any]:
-    cluster = _cluster(precision)
-    job = HcanJob(*workload.hcan(), 0, cluster)
-
-    def predict() -> float:
-        return len(job.system.predict(job.task.test))
-
-    def predict_afresh() -> float:
-        job.system.forget_glosses()
-        return predict()
-
-    return {
-        "train": workload.rates(_training(job, cluster), seconds=3),
-        "predict": workload.rates(predict, seconds=0),
-        "predict_uncached": workload.rates(predict_afresh, seconds=0),
-    }
 
 
 def useful_flops(settings: FofeSettings) -> float:
@@ -63,7 +26,7 @@ def useful_flops(settings: FofeSettings) -> float:
 
 def fofe(workload: Workload, precision: str) -> dict[str, Any]:
     """Times a large matrix product between the training windows, so that both meet one load."""
-    arguments, cluster = workload.fofe_arguments(), _cluster(precision)
+    arguments, cluster = fofe_arguments(workload), one_device(precision)
     job: Any = training.inputs_of("fofe", arguments).make_job(cluster)
     size = 64 if workload.sample else 4096
     left, right = (tf.cast(tf.random.normal((size, size)), job.model.compute_dtype) for _ in "lr")
@@ -72,7 +35,7 @@ def fofe(workload: Workload, precision: str) -> dict[str, Any]:
         tf.matmul(left, right)
         return 2 * size**3 / 1e9
 
-    train, matmul = workload.interleaved([_training(job, cluster), product])
+    train, matmul = workload.interleaved([training_work(job, cluster), product])
     flops = useful_flops(arguments.settings(FofeSettings))
     return {
         "train": train,
@@ -84,8 +47,8 @@ def fofe(workload: Workload, precision: str) -> dict[str, Any]:
 
 def knn(workload: Workload) -> dict[str, Any]:
     """Both sides start from the same context embeddings: quickstart's network, untrained."""
-    job: Any = training.inputs_of("fofe", workload.fofe_arguments("quick")).make_job(
-        _cluster("float32")
+    job: Any = training.inputs_of("fofe", fofe_arguments(workload, "quick")).make_job(
+        one_device("float32")
     )
     task, settings = job.task, ClassifierSettings()
     train, test = (

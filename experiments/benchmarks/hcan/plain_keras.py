@@ -1,22 +1,15 @@
-"""Both models as the papers lead one to write them: stock layers, `fit`, stock Adam, float32."""
+"""HCAN as the paper leads one to write it, from stock layers."""
 
-import itertools
-import time
-from collections.abc import Iterator
 from typing import Any
 
 import keras
-import numpy as np
-import tensorflow as tf
 from keras import layers, ops
 
-from common.training.step import batch_spec
-from experiments.benchmarks.workloads import PAPER_BATCH, WINDOWS, Workload, paper_batches
-from fofe_wsd.encoding import Fofe
-from fofe_wsd.paper.settings import FofeSettings
+from experiments.benchmarks.hcan.workload import PAPER_BATCH, hcan_inputs, paper_batches
+from experiments.benchmarks.keras_fit import fit_rates
+from experiments.benchmarks.workloads import Workload
 from hcan.paper.batches import TrainingBatches
 from hcan.paper.settings import HcanSettings
-from wsd_tag.arrays import Arrays
 
 
 class PlainHcan(keras.Model):
@@ -93,63 +86,8 @@ def _shares(mask: Any) -> Any:
     return mask / ops.maximum(ops.sum(mask, -1, keepdims=True), 1)
 
 
-class PlainFofe(keras.Model):
-    """Returns each target's loss. Keras has no FOFE layer, so this borrows ours."""
-
-    def __init__(self, settings: FofeSettings, words: int) -> None:
-        super().__init__()
-        self.negatives, self.words = settings.negatives, words
-        self.embedding = layers.Embedding(words, settings.embedding_size)
-        self.fofe = Fofe(settings.forgetting_factors, settings.order, settings.window)
-        self.hidden = keras.Sequential([layers.Dense(n, "relu") for n in settings.hidden_sizes])
-        self.word_vectors = self.add_weight((words, settings.hidden_sizes[-1]), "zeros")
-        self.word_biases = self.add_weight((words,), "zeros")
-
-    def call(self, batch: dict[str, Any]) -> Any:
-        vectors = self.embedding(batch["tokens"])
-        codes = self.fofe(vectors, batch["sentences"], batch["first"], batch["last"])
-        contexts = self.hidden(ops.reshape(codes, (-1, codes.shape[-1])))
-        labels = ops.cast(batch["labels"][:, None], "int64")
-        tables = self.word_vectors.value, self.word_biases.value
-        return tf.nn.sampled_softmax_loss(*tables, labels, contexts, self.negatives, self.words)
-
-
-def _fit_rates(
-    workload: Workload, model: keras.Model, batches: Iterator[Arrays], size: int, steps: int
-) -> list[float]:
-    """One call of `fit`, with an epoch of `steps` for each window; the first warms up."""
-    first = next(batches)
-    model(first)
-    model.compile(keras.optimizers.Adam(1e-4), loss=lambda _, losses: losses)
-    signature = (batch_spec(first), tf.TensorSpec([size]))
-    data = tf.data.Dataset.from_generator(
-        lambda: ((batch, np.zeros(size)) for batch in batches), output_signature=signature
-    )
-    marks: list[float] = []
-    clock = keras.callbacks.LambdaCallback(
-        on_epoch_end=lambda *_: marks.append(time.perf_counter())
-    )
-    epochs = 2 if workload.sample else WINDOWS + 1
-    model.fit(
-        data.prefetch(2),
-        epochs=epochs,
-        steps_per_epoch=steps,
-        callbacks=[clock],
-        shuffle=False,
-        verbose=0,
-    )
-    return [steps * size / (end - start) for start, end in itertools.pairwise(marks)]
-
-
 def hcan(workload: Workload) -> dict[str, Any]:
-    settings, task, vectors = workload.hcan()
+    settings, task, vectors = hcan_inputs(workload)
     batches = TrainingBatches(settings, task, vectors, 0)
     model = PlainHcan(settings, *batches.features.table_sizes)
-    return {"train": _fit_rates(workload, model, paper_batches(batches), PAPER_BATCH, steps=6)}
-
-
-def fofe(workload: Workload) -> dict[str, Any]:
-    batches = workload.fofe()
-    model = PlainFofe(batches.settings, batches.words)
-    steps = map(batches.training, itertools.count())
-    return {"train": _fit_rates(workload, model, steps, batches.settings.batch_size, steps=1)}
+    return {"train": fit_rates(workload, model, paper_batches(batches), PAPER_BATCH, steps=6)}

@@ -1,0 +1,6 @@
+"""What annotations call a tensor."""
+
+from typing import Any
+
+# A tensor of whichever backend Keras runs on, or a NumPy array. They share no class.
+type Tensor = Any

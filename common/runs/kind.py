@@ -1,0 +1,87 @@
+"""What a kind of model declares. `wsd_tag.kinds` is the table of them."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from common.corpora.task import Task, TaskSettings
+from common.runs.results import scored_on_test
+from common.startup import load_tensorflow
+from common.training.folder import RunFolder
+from common.training.settings import DeviceSettings, TrainingSettings
+from wsd_tag.arguments import Arguments
+from wsd_tag.errors import WsdError
+from wsd_tag.folder import FolderSettings
+from wsd_tag.instances import Ranker
+from wsd_tag.settings import Settings
+
+if TYPE_CHECKING:
+    from common.training.devices import Cluster
+    from common.training.job import Job
+
+
+class Inputs(NamedTuple):
+    """What a run reads beside its task, once that has been checked."""
+
+    provenance: Mapping[str, Any]  # by name, each one's source and fingerprint, for run.json
+    make_job: Callable[[Cluster], Job]  # called only if there is training left to do
+
+
+class Outcome(NamedTuple):
+    result: dict[str, Any] | None  # what result.json holds; None on workers other than the chief
+    task: Task
+    was_finished: bool = False  # whether the folder held that result already
+
+
+class Kind:
+    """A subclass names its `settings`, and defines `inputs` and `load`.
+
+    Its module imports TensorFlow only inside `make_job` and `load`. So --help, and the message for
+    bad input, come at once.
+    """
+
+    settings: ClassVar[tuple[type[Settings], ...]]  # its own groups of flags
+    # Those of another command that shares its flagfiles.
+    ignored_settings: ClassVar[tuple[type[Settings], ...]] = ()
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def recorded_settings(self) -> tuple[type[Settings], ...]:
+        """The groups that run.json holds."""
+        return TaskSettings, *self.settings, TrainingSettings, DeviceSettings
+
+    @property
+    def all_settings(self) -> tuple[type[Settings], ...]:
+        """The groups that its training command takes."""
+        return FolderSettings, *self.recorded_settings
+
+    def adjusted(self, arguments: Arguments, task: Task) -> Arguments:
+        """Fills in any setting that depends on the task."""
+        return arguments
+
+    def inputs(self, arguments: Arguments, task: Task) -> Inputs:
+        raise NotImplementedError
+
+    def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
+        """What to add to the result, once the job's model has its best weights."""
+        return scored_on_test(job.system, task, folder)
+
+    def load(self, folder: RunFolder, precision: str) -> Ranker:
+        raise WsdError(
+            f"{folder.path}: holds a model of the kind {self.name}, which gives no senses"
+        )
+
+    def export(self, folder: RunFolder, path: str) -> None:
+        """Writes the model as a SavedModel, into the new folder `path`."""
+        raise WsdError(f"{folder.path}: a model of the kind {self.name} has no SavedModel")
+
+    def load_path(self, path: str, precision: str = "auto") -> Ranker:
+        load_tensorflow()
+        return self.load(RunFolder(path, writable=False), precision)
+
+    def train(self, arguments: Arguments) -> Outcome:
+        """Trains or resumes, on the shared loop."""
+        from common.runs import course
+
+        return course.train(self, arguments)

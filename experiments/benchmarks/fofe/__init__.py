@@ -1,0 +1,1 @@
+"""FOFE's contenders, and the ratios between them."""

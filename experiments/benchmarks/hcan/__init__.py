@@ -1,0 +1,1 @@
+"""HCAN's contenders, and the ratios between them."""

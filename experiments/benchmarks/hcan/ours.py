@@ -1,0 +1,26 @@
+"""Our HCAN."""
+
+from typing import Any
+
+from experiments.benchmarks.hcan.workload import hcan_inputs
+from experiments.benchmarks.our_training import one_device, training_work
+from experiments.benchmarks.workloads import Workload
+from hcan.paper.job import HcanJob
+
+
+def hcan(workload: Workload, precision: str) -> dict[str, Any]:
+    cluster = one_device(precision)
+    job = HcanJob(*hcan_inputs(workload), 0, cluster)
+
+    def predict() -> float:
+        return len(job.system.predict(job.task.test))
+
+    def predict_afresh() -> float:
+        job.system.forget_glosses()
+        return predict()
+
+    return {
+        "train": workload.rates(training_work(job, cluster), seconds=3),
+        "predict": workload.rates(predict, seconds=0),
+        "predict_uncached": workload.rates(predict_afresh, seconds=0),
+    }

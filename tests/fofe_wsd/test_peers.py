@@ -1,0 +1,62 @@
+"""The benchmark's peers compute what our models compute."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from common.training.devices import Cluster
+from common.training.weights import weight_arrays
+from experiments import training
+from experiments.benchmarks.fofe import ours, ratios
+from experiments.benchmarks.fofe.workload import fofe_arguments
+from experiments.benchmarks.workloads import Workload
+
+SAMPLE = Workload(sample=True)
+
+
+def shaken(job):
+    rng = np.random.default_rng(0)
+    for variable in job.model.trainable_variables:
+        variable.assign(rng.normal(0, 0.3, variable.shape))
+    return job, weight_arrays(job.model.variables)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    return Cluster(tf.distribute.get_strategy(), "float32")
+
+
+def test_pytorch_fofe(cluster):
+    torch = pytest.importorskip("torch")
+    from experiments.benchmarks.fofe import pytorch
+    from experiments.benchmarks.torch_training import tensors
+
+    job, w = shaken(training.inputs_of("fofe", fofe_arguments(SAMPLE)).make_job(cluster))
+    peer = pytorch.TorchFofe(job.batches.settings, job.batches.words)
+    state = {
+        f"{name}.weight": w[f"{name}.table"]
+        for name in ("embedding", "word_vectors", "word_biases")
+    }
+    for i in range(2):
+        state |= {
+            f"hidden.{2 * i}.weight": w[f"hidden_{i}.kernel"].T,
+            f"hidden.{2 * i}.bias": w[f"hidden_{i}.bias"],
+        }
+    peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+    batch = job.batch(0, 0)
+    assert peer(tensors(batch)).item() * 64 == pytest.approx(
+        float(job.model(batch)["loss"]), rel=1e-4
+    )
+
+
+def test_useful_flops_counts_the_dense_weights_and_the_samples():
+    settings = dataclasses.replace(fofe_arguments(Workload()).settings(ours.FofeSettings))
+    assert ours.useful_flops(settings) == 6 * (3072 * 4096 + 2 * 4096**2 + 4096 * 1025)
+
+
+def test_a_comparison_runs_from_end_to_end():
+    [line] = ratios.knn(SAMPLE)
+    assert (line["name"], line["differing_answers"]) == ("knn_vs_sklearn", 0)
+    assert line["rates"].keys() == {"ours", "scikit-learn"}
