@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import glob
+import logging
 import os
 import re
 import tempfile
@@ -17,7 +18,9 @@ from common.training.weights import saved_variables
 from wsd_tag.errors import WsdError
 from wsd_tag.folder import file_errors
 
+log = logging.getLogger(__name__)
 LATEST = f"{CHECKPOINTS}/latest.json"
+BATCHES_VERSION = 2  # Raise it when a change gives any step another batch than it had.
 # What TensorFlow writes for a checkpoint, with the names that it uses on the way.
 _PART = re.compile(r"(step-\d+)(?:_temp|\.(?:index|data-\d{5}-of-\d{5})(?:\.tempstate\d+)?)")
 _Reader = tf.compat.v1.train.NewCheckpointReader  # `load_checkpoint` fails on some file systems
@@ -66,6 +69,12 @@ class Checkpoints:
                 if not any(name.startswith("untrained/") for name in names):  # as in format 1
                     state = tf.train.Checkpoint(**self._trained)
                 state.read(prefix).assert_existing_objects_matched()
+            if self._folder.read_json(LATEST).get("batches_version") != BATCHES_VERSION:
+                log.warning(
+                    "%s: another version began this run. It goes on from its weights, optimiser "
+                    "state and step, but its later batches differ from that version's.",
+                    self._folder.path,
+                )
         return progress
 
     def save(self, progress: Progress) -> None:
@@ -78,7 +87,8 @@ class Checkpoints:
                 path = self._folder.file(f"{CHECKPOINTS}/{name}")
                 with file_errors(path):
                     self._state.write(path)
-            self._folder.write_json(LATEST, dataclasses.asdict(progress))
+            stored = dataclasses.asdict(progress) | {"batches_version": BATCHES_VERSION}
+            self._folder.write_json(LATEST, stored)
             self._saved = name
         finally:
             self._remove_others()

@@ -3,10 +3,12 @@ import signal
 import socket
 
 import pytest
+import tensorflow as tf
 
 from common.training import devices, loop
+from common.training.batching import Share
 from common.training.settings import DeviceSettings
-from experiments.benchmarks.hcan.workload import hcan_inputs
+from experiments import training
 from wsd_tag.errors import WsdError
 
 TOLERANCE = 2e-4  # sums are taken in another order
@@ -84,20 +86,19 @@ def test_xla_compiles_a_bounded_set_of_shapes(trainer, tmp_path, monkeypatch):
 
 def test_shapes_on_semcor_are_few_and_the_same_in_every_epoch(real_data):
     real_data("semcor", "vectors")
-    from experiments.benchmarks.workloads import Workload
-    from hcan.paper.batches import TrainingBatches
-    from hcan.paper.features import packed
-
-    batches = TrainingBatches(*hcan_inputs(Workload()), seed=0)
+    arguments = training.arguments_of("hcan", ["--flagfile=hcan_quick", "--lemma_cap=0"])
+    cluster = devices.connect(DeviceSettings("float32", xla=True))
+    job = training.inputs_of("hcan", arguments).make_job(cluster)
 
     def shapes(epoch):
-        steps = range(epoch * batches.steps_per_epoch, (epoch + 1) * batches.steps_per_epoch)
-        padded = (batches.padded(step, step % 8, 8, static=True) for step in steps)
-        arrays = (packed(batch, ("context", "gloss"), 64, static=True) for batch in padded)
-        return {tuple(array.shape for array in batch.values()) for batch in arrays}
+        steps = tf.data.Dataset.range(job.steps_per_epoch)
+        steps = steps.map(lambda step: step + epoch * job.steps_per_epoch)
+        batches = job.dataset(steps, Share(0, 8, static=True)).as_numpy_iterator()
+        return {tuple(array.shape for array in batch.values()) for batch in batches}
 
-    assert shapes(0) == shapes(1)
-    assert len(shapes(0)) <= 50
+    first = shapes(0)
+    assert first == shapes(1)
+    assert len(first) <= 50
 
 
 def test_auto_chooses_by_flag_then_environment(monkeypatch):

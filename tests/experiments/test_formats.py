@@ -5,10 +5,13 @@ import logging
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tensorflow as tf
 
 from common.formats.keys import read_keys
 from common.resources import load
+from common.training.step import TrainingStep
 from experiments import fast_train, fofe_pretrain, frontend_train, hcan_train, label, predict
 from wsd_tag.compact import load_compact
 from wsd_tag.frontend.analysis import FrontEnd, passage_of
@@ -77,10 +80,32 @@ def test_labels_count_as_finished(caplog):
 
 
 @pytest.mark.parametrize("kind", ["hcan", "fofe"])
-def test_an_unfinished_run_resumes_to_the_result_of_an_unbroken_one(kind, caplog):
-    unbroken = EXPECTED["unbroken"][kind]
+def test_an_unfinished_run_goes_on_from_its_weights_moments_and_step(kind, caplog, monkeypatch):
+    stored = tf.train.load_checkpoint(f"{FORMAT_1}/unfinished/{kind}/checkpoints/step-10")
+    steps, state = [], {}
+    take_step = TrainingStep.__call__
+
+    def watched(self, batches, step, *rest):
+        if not steps:
+            for index, variable in enumerate(self.optimizer.variables):
+                mean, square = self.optimizer.moments[index]
+                state[f"weights/{index}"] = variable.numpy()
+                state[f"moments/{index}/0"] = mean.numpy()
+                state[f"moments/{index}/1"] = square.numpy()
+        steps.append(step)
+        return take_step(self, batches, step, *rest)
+
+    monkeypatch.setattr(TrainingStep, "__call__", watched)
     with caplog.at_level(logging.INFO, "common"):
         result = train(kind, f"unfinished/{kind}")
-    assert f"resuming at step 10 of {unbroken['step']}" in caplog.text
-    assert result["training"]["step"] == unbroken["step"]
-    assert result["dev"]["loss"] == pytest.approx(unbroken["loss"], rel=1e-4)
+
+    suffix = "/.ATTRIBUTES/VARIABLE_VALUE"
+    names = [name for name in stored.get_variable_to_shape_map() if name.endswith(suffix)]
+    assert {name.removesuffix(suffix) for name in names} == state.keys()
+    for name, array in state.items():
+        np.testing.assert_array_equal(array, stored.get_tensor(name + suffix), name)
+    last = EXPECTED["unbroken"][kind]["step"]
+    assert steps == list(range(10, last))
+    assert result["training"]["step"] == last
+    assert f"resuming at step 10 of {last}" in caplog.text
+    assert "its later batches differ" in caplog.text

@@ -9,7 +9,8 @@ import pytest
 from common.corpora.task import TaskSettings, load_task
 from common.training import lock, loop
 from common.training.folder import RunFolder
-from experiments import fofe_knn
+from common.training.weights import saved_arrays
+from experiments import fofe_knn, training
 from experiments.predict import load_system
 from wsd_tag.errors import WsdError
 
@@ -23,6 +24,18 @@ def at_step(monkeypatch, when, action):
     """Runs `action` just before step `when`. If it returns a number, that scales the step."""
     scale = loop.rate_scale
     monkeypatch.setattr(loop, "rate_scale", lambda s, *a: (s == when and action()) or scale(s, *a))
+
+
+def wrap_make_job(monkeypatch, name, wrapper):
+    """Has the kind make its job with `wrapper(make_job, cluster)`."""
+    kind = type(training.kind_named(name))
+    inputs = kind.inputs
+
+    def wrapped(*arguments):
+        own = inputs(*arguments)
+        return own._replace(make_job=lambda cluster: wrapper(own.make_job, cluster))
+
+    monkeypatch.setattr(kind, "inputs", wrapped)
 
 
 # Kills the process while the checkpoint of step 7 is half written.
@@ -144,18 +157,22 @@ def test_a_folder_in_use_is_refused(fofe, command, tmp_path):
 
 
 def test_early_stopping_keeps_the_best(fofe, tmp_path, monkeypatch):
-    from fofe_wsd.paper.job import FofeJob
-
     losses, seen = iter([3.0, 1.0, 2.0, 1.5, 0.0]), []
 
-    def evaluate(job):
-        seen.append(job.kept_model.stack[-1].bias.numpy())
-        return {"f1": 0.0, "loss": next(losses)}
+    def with_given_losses(make_job, cluster):
+        job = make_job(cluster)
 
-    monkeypatch.setattr(FofeJob, "evaluate", evaluate)
-    training = fofe.train(tmp_path, "--eval_steps=2", "--patience=2", "--monitor=loss")["training"]
-    assert (training["best_step"], training["step"]) == (4, 8)
-    assert np.array_equal(np.load(tmp_path / "weights.npz")["model/projection/bias"], seen[1])
+        def evaluate():
+            seen.append(saved_arrays(job.kept_model))
+            return {"f1": 0.0, "loss": next(losses)}
+
+        job.evaluate = evaluate
+        return job
+
+    wrap_make_job(monkeypatch, "fofe", with_given_losses)
+    progress = fofe.train(tmp_path, "--eval_steps=2", "--patience=2", "--monitor=loss")["training"]
+    assert (progress["best_step"], progress["step"]) == (4, 8)
+    np.testing.assert_equal(dict(np.load(tmp_path / "weights.npz")), seen[1])
 
 
 def test_a_run_folder_on_another_file_system(fofe, monkeypatch):
@@ -184,7 +201,7 @@ def test_an_unfinished_run_says_so_and_damage_shows_before_the_model_is_made(
     assert "training is unfinished" in caplog.text
 
     with monkeypatch.context() as patch:
-        patch.setattr("hcan.paper.job.HcanJob", None)
+        wrap_make_job(patch, "hcan", lambda *_: pytest.fail("the model was made"))
         for path in [*run.glob("*.npz"), *run.glob("checkpoints/*")]:
             whole = path.read_bytes()
             for damaged in (whole[: len(whole) // 2], b""):
