@@ -6,7 +6,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from common.nn.packing import MASKS
+from common.nn.tensors import Shape, Tensor
+
+MASKS = 4096  # how many keys `KeyedDropout` takes
 
 
 class KeyedDropout(keras.layers.Layer):
@@ -20,23 +22,27 @@ class KeyedDropout(keras.layers.Layer):
 
     def __init__(self, rate: float, seed: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.rate, self.seed = rate, seed
+        self.rate = rate
+        self.seed = seed
 
-    def build(self, inputs_shape: tuple[int | None, ...]) -> None:
-        def draw(shape: tuple[int, ...], dtype: str) -> Any:
-            kept = np.random.default_rng(self.seed).random(shape) >= self.rate
-            return ops.cast(kept / (1 - self.rate), dtype)
-
+    def build(self, inputs_shape: Shape) -> None:
         if self.rate:
             # In float32, because workers can't send each other a bfloat16 variable.
             shape = (MASKS, inputs_shape[-1])
-            self.masks = self.add_weight(shape, draw, "float32", trainable=False, name="masks")
+            self.masks = self.add_weight(
+                shape, self._random_masks, "float32", trainable=False, name="masks"
+            )
 
-    def call(self, inputs: Any, keys: Any = None) -> Any:
+    def _random_masks(self, shape: tuple[int, ...], dtype: str) -> Tensor:
+        kept = np.random.default_rng(self.seed).random(shape) >= self.rate
+        return ops.cast(np.where(kept, 1 / (1 - self.rate), 0), dtype)
+
+    def call(self, inputs: Tensor, keys: Tensor | None = None) -> Tensor:
         """`inputs` is [..., width] and `keys` [...], below `MASKS`. No keys means no dropout."""
         if keys is None or not self.rate:
             return inputs
-        return inputs * ops.take(ops.cast(self.masks.value, inputs.dtype), keys, axis=0)
+        masks = ops.cast(self.masks.value, inputs.dtype)
+        return inputs * ops.take(masks, keys, axis=0)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "rate": self.rate, "seed": self.seed}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from common.nn.dropout import MASKS, KeyedDropout
 from common.nn.lstm import PackedLstm
-from common.nn.packing import plan_packing
+from common.nn.packing import lay_out
 from common.nn.table import RowTable
 
 
@@ -15,9 +15,14 @@ from common.nn.table import RowTable
 def test_packing_gives_each_token_its_own_slot(lengths, static):
     real = np.arange(5) < np.array(lengths)[:, None]
     values = np.arange(1, real.size + 1).reshape(real.shape)
-    packing = plan_packing(real, static)
-    assert np.array_equal(packing.pack(values)[packing.slots] * real, values * real)
-    assert (np.diff(packing.sizes) <= 0).all()
+    layout = lay_out(real, static)
+    assert np.array_equal(layout.pack(values).numpy()[layout.slots] * real, values * real)
+    assert np.array_equal(layout.used(), layout.pack(values) > 0)
+    assert (np.diff(layout.sizes) <= 0).all()
+    longest_first = sorted(range(len(lengths)), key=lambda sequence: -lengths[sequence])
+    for place, sequence in enumerate(longest_first):
+        for step in range(lengths[sequence]):
+            assert layout.slots[sequence, step] == sum(layout.sizes.numpy()[:step]) + place
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -37,13 +42,13 @@ def test_packed_lstm_and_its_gradients_equal_kerass(static):
         rng = np.random.default_rng(1)
         for weight in layer.trainable_weights:
             weight.assign(rng.normal(size=weight.shape))
-    packing = plan_packing(real, static)
-    flat = np.stack([packing.pack(inputs[..., i]) for i in range(4)], -1)
+    packing = lay_out(real, static)
+    flat = packing.pack(inputs)
 
     with tf.GradientTape(persistent=True) as tape:
         expected = stock(inputs, mask=tf.constant(real)) * probe
         sizes = None if static else packing.sizes
-        states = ours(flat, packing.pack(real), steps=5, sizes=sizes)
+        states = ours(flat, packing.used(), steps=5, sizes=sizes)
         actual = tf.gather(states, packing.slots) * probe
     np.testing.assert_allclose(actual, expected, atol=1e-5)
     gradients = (
