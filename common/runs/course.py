@@ -10,7 +10,6 @@ from common.corpora.task import TaskSettings, load_task
 from common.files import clear_drafts, is_read_only
 from common.runs.kind import Kind, Outcome
 from common.runs.results import commit
-from common.startup import load_tensorflow
 from common.training.folder import RESULT, RunFolder
 from common.training.lock import claimed
 from common.training.settings import DeviceSettings, TrainingSettings
@@ -29,7 +28,7 @@ def train(kind: Kind, arguments: Arguments) -> Outcome:
     settings = [arguments.settings(group) for group in kind.recorded_settings]
     provenance = {**task.provenance, **inputs.provenance}
 
-    load_tensorflow()
+    kind.require_backend()
     from common.training import devices, loop
     from common.training.checkpoints import require_resumable
 

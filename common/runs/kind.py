@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from common.corpora.task import Task, TaskSettings
 from common.runs.results import scored_on_test
-from common.startup import load_tensorflow
+from common.startup import keras_backend, undisturbed
 from common.training.folder import RunFolder
 from common.training.settings import DeviceSettings, TrainingSettings
 from wsd_tag.arguments import Arguments
@@ -42,6 +42,7 @@ class Kind:
     settings: ClassVar[tuple[type[Settings], ...]]  # its own groups of flags
     # Those of another command that shares its flagfiles.
     ignored_settings: ClassVar[tuple[type[Settings], ...]] = ()
+    backends: ClassVar[tuple[str, ...]] = ("tensorflow",)  # those of Keras that it runs on
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -77,11 +78,23 @@ class Kind:
         raise WsdError(f"{folder.path}: a model of the kind {self.name} has no SavedModel")
 
     def load_path(self, path: str, precision: str = "auto") -> Ranker:
-        load_tensorflow()
-        return self.load(RunFolder(path, writable=False), precision)
+        with undisturbed():
+            self.require_backend()
+            return self.load(RunFolder(path, writable=False), precision)
 
     def train(self, arguments: Arguments) -> Outcome:
         """Trains or resumes, on the shared loop."""
         from common.runs import course
 
-        return course.train(self, arguments)
+        with undisturbed():
+            return course.train(self, arguments)
+
+    def require_backend(self) -> str:
+        """Loads Keras and returns its backend's name, unless this kind can't run on that."""
+        backend = keras_backend()
+        if backend not in self.backends:
+            raise WsdError(
+                f"KERAS_BACKEND={backend}: a model of the kind {self.name} runs only on "
+                f"{' or '.join(self.backends)}"
+            )
+        return backend
