@@ -67,6 +67,10 @@ endif
 	$(INSTALL) --editable '.[accurate]'
 	@touch $@
 
+.venv/jax-installed: .venv/installed
+	$(INSTALL) --editable '.[jax]'
+	@touch $@
+
 .venv/benchmark-installed: .venv/accurate-installed
 	$(INSTALL) --editable '.[benchmark]'
 	@touch $@
@@ -79,8 +83,8 @@ endif
 
 constraints: | $(OWN_UV)
 	$(UV) pip compile --quiet --upgrade --universal --python-version $(VERSION) --no-annotate \
-	  --extra test --extra accurate --extra benchmark --custom-compile-command 'make constraints' \
-	  --output-file constraints.txt setup.py
+	  --extra test --extra accurate --extra benchmark --extra jax \
+	  --custom-compile-command 'make constraints' --output-file constraints.txt setup.py
 
 data: install
 	$(BIN)/python -m experiments.prepare_data $(FLAGS)
@@ -92,6 +96,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 reproduce: .venv/accurate-installed
 	$(BIN)/python -m experiments.reproduce $(FLAGS)

@@ -1,22 +1,33 @@
+"""The full package. wsd_tag/pyproject.toml installs the tagger alone."""
+
+import re
 from pathlib import Path
 
-from setuptools import find_namespace_packages, setup
+from setuptools import find_namespace_packages, find_packages, setup
 
-PACKAGES = ("common", "fofe_wsd", "hcan", "experiments", "wsd_tag")
+ROOT = Path(__file__).parent
+TAGGER_INIT = (ROOT / "wsd_tag/__init__.py").read_text(encoding="utf-8")
+[VERSION] = re.findall(r'^__version__ = "(.+)"$', TAGGER_INIT, re.MULTILINE)
+# `common` and `experiments` have no __init__.py, so that they hide no application's own.
+PACKAGES = [
+    *find_packages(include=["fofe_wsd*", "hcan*", "wsd_tag*"]),
+    *find_namespace_packages(include=["common*", "experiments*"]),
+]
 TENSORFLOW = ">=2.22.1"
 
 setup(
     name="fofe-hcan",
-    version="0.2.0",
+    version=VERSION,
     description="English word sense disambiguation with FOFE and hierarchical co-attention",
-    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
+    license_files=["LICENSE", "wsd_tag/NOTICE"],
     python_requires=">=3.14,<3.15",  # TensorFlow has no build for 3.15
-    packages=find_namespace_packages(include=[f"{name}*" for name in PACKAGES]),
+    packages=PACKAGES,
     package_data={
         "common.resources": ["sample/*"],
-        "wsd_tag": ["NOTICE", "py.typed", "*/*.npz", "*/*.md"],
+        "wsd_tag": ["NOTICE", "py.typed", "fast/*.npz", "fast/*.md", "frontend/*.npz"],
         "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
     entry_points={
@@ -53,6 +64,7 @@ setup(
             "safetensors>=0.8",
             "tokenizers>=1.0",
         ],
+        "jax": ["jax>=0.12"],
         "test": [
             "build",
             "hypothesis",

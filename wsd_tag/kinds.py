@@ -29,7 +29,8 @@ def declared(name: str) -> Any:
     if name not in _TABLE and name not in names():
         raise WsdError(
             f"no installed package has the model {name}; the full package, fofe-hcan, has all of "
-            "this project's, and needs TensorFlow (pip install . in a clone)"
+            "this project's, and needs TensorFlow (pip uninstall wsd-tag, then pip install . in a "
+            "clone)"
         )
     try:
         return pkgutil.resolve_name(_TABLE[name])(name)

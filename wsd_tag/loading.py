@@ -11,7 +11,6 @@ from wsd_tag.fast import COMPACT, SHIPPED
 from wsd_tag.fast.system import FastSystem
 from wsd_tag.folder import ModelFolder
 from wsd_tag.instances import Ranker
-from wsd_tag.tagging.synsets import share_inventory
 
 
 def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "auto") -> Ranker:
@@ -35,6 +34,4 @@ def load_fast(run: ModelFolder) -> FastSystem:
 
 @functools.cache
 def _shipped() -> FastSystem:
-    system = FastSystem(load_compact(SHIPPED, SHIPPED))
-    share_inventory(system.inventory)
-    return system
+    return FastSystem(load_compact(SHIPPED, SHIPPED))

@@ -18,6 +18,7 @@ from experiments.tabulation.results import PUBLISHED
 from wsd_tag.errors import WsdError
 from wsd_tag.fast import SHIPPED
 from wsd_tag.frontend import analysis as frontend
+from wsd_tag.tagging import synsets
 from wsd_tag.tagging.synsets import nltk_wordnet
 from wsd_tag.tagging.words import Sense
 
@@ -183,3 +184,24 @@ def test_plain_text_is_scored_by_overlap():
 def test_a_table_survives_a_narrow_locale(command):
     status, out, _ = command("tag", "--format=table", "A café.", env={"PYTHONIOENCODING": "ascii"})
     assert (status, out.split()[6:8]) == (0, [r"caf\xe9", "cafe.n.01"])
+
+
+def test_synsets_leave_nltks_path_as_it_was(real_data, monkeypatch):
+    import nltk
+
+    real_data("wordnet")
+    monkeypatch.setattr(nltk.data, "path", [])
+    wordnet = synsets._prepared_wordnet()
+    [lemma] = wordnet.lemmas("aardvark")  # each of these opens another file
+    assert lemma.synset().hypernyms()[0].name() == "placental.n.01"
+    assert wordnet.lemma_from_key("bank%1:14:00::").count() == 20
+    assert nltk.data.path == []
+
+
+@pytest.mark.parametrize("has_full_package", [False, True])
+def test_a_missing_wordnet_names_only_commands_that_are_installed(monkeypatch, has_full_package):
+    if not has_full_package:
+        monkeypatch.setitem(sys.modules, "fofe_wsd", None)
+    with pytest.raises(WsdError, match=r"python -m nltk\.downloader wordnet") as refusal:
+        synsets._prepared_wordnet()
+    assert ("experiments.prepare_data" in str(refusal.value)) == has_full_package

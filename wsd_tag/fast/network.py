@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from wsd_tag.arrays import Arrays
 from wsd_tag.fast.settings import FastSettings
@@ -39,14 +38,9 @@ class Inputs:
         starts, heads, self._sentence = np.unique(
             instances.start[chosen], return_index=True, return_inverse=True
         )
-        # Every other row of this matrix is a sentence, and the rest are what lies between them.
-        bounds = np.stack([starts, instances.end[chosen[heads]]], axis=1).ravel()
-        tokens, vectors = instances.tokens[bounds[0] : bounds[-1]], featurizer.vectors
-        weights = np.divide(tokens, tokens + _COMMON, dtype=np.float32)
-        bags = sparse.csr_array(
-            (weights, tokens, bounds - bounds[0]), (len(bounds) - 1, len(vectors))
-        )
-        own, documents = (bags @ vectors)[::2], instances.document[chosen[heads], None]
+        ends = instances.end[chosen[heads]]
+        own = _sentence_sums(featurizer.vectors, instances.tokens, starts, ends)
+        documents = instances.document[chosen[heads], None]
         wide = own.copy()
         for step in range(1, min(featurizer.settings.topic_sentences + 1, len(own))):
             together = documents[step:] == documents[:-step]
@@ -67,6 +61,17 @@ class Inputs:
             "topics": self._topics[alone, self._sentence[members]],
             "pos": self._featurizer.pos[self._words[members]],
         }
+
+
+def _sentence_sums(
+    vectors: np.ndarray, tokens: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """[sentences, D]: the sum of each one's word vectors, in which frequent words count less."""
+    weights = np.divide(tokens, tokens + _COMMON, dtype=np.float32)  # a token's id is its rank
+    sums = np.empty((len(starts), vectors.shape[1]), np.float32)
+    for total, start, end in zip(sums, starts.tolist(), ends.tolist(), strict=True):
+        np.einsum("t,td->d", weights[start:end], vectors.take(tokens[start:end], 0), out=total)
+    return sums
 
 
 def code_weights(settings: FastSettings) -> np.ndarray:

@@ -9,6 +9,7 @@ import weakref
 from typing import Self
 
 from wsd_tag.tagging.model import Model
+from wsd_tag.tagging.synsets import share_inventory
 from wsd_tag.tagging.threads import forks_held_back
 
 _KEPT_MODELS = 4  # that a worker holds between tasks, when it has no tagger
@@ -39,8 +40,11 @@ class Origin:
             model = _in_use.get(self)
             if model is None:
                 system = load_system(self.folder)
+                if self.folder is None:
+                    share_inventory(system.inventory)
                 runs_in_numpy = getattr(system, "stateless", False)
-                model = _in_use[self] = Model(system, runs_in_tensorflow=not runs_in_numpy)
+                model = Model(system, runs_in_tensorflow=not runs_in_numpy)
+                _in_use[self] = model
             return model
 
 

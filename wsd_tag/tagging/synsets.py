@@ -1,9 +1,12 @@
 """What WordNet 3.0 says about a sense key, from the shipped model's copy of it or from NLTK."""
 
+import contextlib
 import functools
+import importlib.util
 import os
 import threading
 import warnings
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,20 +96,42 @@ def nltk_wordnet() -> Any:
 
 
 def _prepared_wordnet() -> Any:
-    import nltk
     from nltk.corpus.reader import WordNetCorpusReader
 
     from wsd_tag.data_dir import data_dir, is_prepared
 
     if not is_prepared("wordnet"):
-        raise WsdError(
-            "WordNet is not installed; run python -m experiments.prepare_data --resources=wordnet"
-        ) from None
+        raise WsdError(f"NLTK's WordNet is not installed; run {_ways_to_get_wordnet()}") from None
+    folder = str(data_dir() / "wordnet")
 
     class Reader(WordNetCorpusReader):
         def map_wn(self, *_: object) -> None:
             """NLTK would look in its own data for WordNet 3.0, which this is."""
 
-    nltk.data.path.append(str(data_dir()))  # it reads nothing outside these
-    with warnings.catch_warnings(action="ignore"):  # that other languages are unavailable
-        return Reader(str(data_dir() / "wordnet"), None)
+        def open(self, file: str) -> Any:
+            with _on_nltks_path(folder):
+                return super().open(file)
+
+    # The warning is that other languages are unavailable.
+    with _on_nltks_path(folder), warnings.catch_warnings(action="ignore"):
+        return Reader(folder, None)
+
+
+def _ways_to_get_wordnet() -> str:
+    download = "python -m nltk.downloader wordnet"
+    has_full_package = importlib.util.find_spec("fofe_wsd") is not None
+    if has_full_package:
+        return f"{download} or python -m experiments.prepare_data --resources=wordnet"
+    return download
+
+
+@contextlib.contextmanager
+def _on_nltks_path(folder: str) -> Iterator[None]:
+    """NLTK opens only files under `nltk.data.path`. That list is the application's to keep."""
+    import nltk
+
+    nltk.data.path.append(folder)
+    try:
+        yield
+    finally:
+        nltk.data.path.remove(folder)
