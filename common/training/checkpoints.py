@@ -14,6 +14,7 @@ import tensorflow as tf
 
 from common.training.folder import CHECKPOINTS, WEIGHTS, RunFolder
 from common.training.optimizer import RowAdam
+from common.training.progress import Progress
 from common.training.weights import saved_variables
 from wsd_tag.errors import WsdError
 from wsd_tag.folder import file_errors
@@ -24,24 +25,6 @@ BATCHES_VERSION = 2  # Raise it when a change gives any step another batch than 
 # What TensorFlow writes for a checkpoint, with the names that it uses on the way.
 _PART = re.compile(r"(step-\d+)(?:_temp|\.(?:index|data-\d{5}-of-\d{5})(?:\.tempstate\d+)?)")
 _Reader = tf.compat.v1.train.NewCheckpointReader  # `load_checkpoint` fails on some file systems
-
-
-@dataclasses.dataclass
-class Progress:
-    """Batches are a function of the step, so the step is all that the input needs to resume."""
-
-    step: int = 0
-    examples: float = 0.0
-    seconds: float = 0.0
-    best_step: int = -1
-    best: dict[str, float] = dataclasses.field(default_factory=dict)  # development figures
-    stale: int = 0  # evaluations since the best
-    finished: bool = False
-
-    @property
-    def checkpoint(self) -> str:
-        """Its checkpoint's name. A finished run keeps none."""
-        return "" if self.finished else f"step-{self.step}"
 
 
 class Checkpoints:

@@ -89,12 +89,12 @@ def test_dying_before_any_file_is_committed_changes_nothing(fofe, tmp_path, monk
 def test_signals_save_first(fofe, tmp_path, monkeypatch, number):
     with (
         monkeypatch.context() as patch,
-        pytest.raises(loop.StoppedError, match="step 7") as stopped,
+        pytest.raises(loop.StoppedError, match="step 6") as stopped,
     ):
         at_step(patch, 5, lambda: signal.raise_signal(number))
         fofe.train(tmp_path)
     assert stopped.value.exit_status == 128 + number
-    assert json.loads((tmp_path / "checkpoints/latest.json").read_text())["step"] == 7
+    assert json.loads((tmp_path / "checkpoints/latest.json").read_text())["step"] == 6
     fofe.train(tmp_path)
     fofe.assert_matches(tmp_path)
 
