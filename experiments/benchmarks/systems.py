@@ -7,13 +7,13 @@ from typing import Any
 
 from common.corpora.task import TaskSettings, load_task
 from common.resources import load
+from common.training.folder import RunFolder
 from experiments.benchmarks.comparisons import Line
 from experiments.benchmarks.contender import measure
 from experiments.benchmarks.tagging import pywsd, synset_of
 from experiments.benchmarks.workloads import Workload
 from experiments.rows import folder_name
-from hcan.ensemble.settings import member_path
-from wsd_tag.records import Sentence, targets_of
+from wsd_tag.records import targets_of
 
 _TRAINED = ("bilstm", "can_w", "can_s", "hcan", "fofe_knn", "accurate_base", "accurate")
 _SECONDS = 2.0
@@ -29,19 +29,6 @@ def _rate(work: Callable[[], object], count: int) -> float:
 
 def _home(workload: Workload, name: str) -> Path:
     return Path(workload.runs, folder_name(name))
-
-
-def _encoder_rate(home: Path, system: Any, sentences: list[Sentence]) -> float:
-    """Of the layers that an accurate model uses, with no tokeniser and no head."""
-    from common.training.folder import RunFolder
-    from hcan.accurate.frozen import Frozen
-    from hcan.accurate.system import ENCODER
-
-    encoder, s = RunFolder(home).read_arrays(ENCODER), system.settings
-    bare = Frozen(encoder, s.layers, s.layers, s.row_length, system.model.dtype_policy.name)
-    rows = system.rows(sentences)
-    next(bare.batches(rows))
-    return _rate(lambda: sum(1 for _ in bare.batches(rows)), len(targets_of(sentences)))
 
 
 def one(workload: Workload, name: str) -> dict[str, Any]:
@@ -60,10 +47,8 @@ def one(workload: Workload, name: str) -> dict[str, Any]:
     system.predict(warm_up)
     rates = {"targets/s": _rate(lambda: system.predict(sentences), count)}
     if name == "accurate":
-        home, members = _home(workload, name), getattr(system, "members", {})
-        parts = {home / member_path(part): own for part, own in members.items()} or {home: system}
-        each = [_encoder_rate(*part, sentences) for part in parts.items()]
-        rates["bare encoder"] = round(1 / sum(1 / rate for rate in each), 1)
+        encoder = system.bare_encoder(RunFolder(_home(workload, name), writable=False), sentences)
+        rates["bare encoder"] = _rate(encoder, count)
     return rates
 
 

@@ -24,6 +24,7 @@ from wsd_tag.loading import load_fast
 if TYPE_CHECKING:
     from common.training.devices import Cluster
     from common.training.job import Job
+    from fofe_wsd.fast.job import FastJob
 
 
 class FastKind(Kind):
@@ -36,7 +37,8 @@ class FastKind(Kind):
         labels = Labels(arguments.settings(LabelSettings))
         overlap = leaks.overlap_filter(task)
         labels_source = labels.provenance(overlap.fingerprint, task.provenance.get("inventory"))
-        if not RunFolder(arguments.required("model_dir")).has(MANIFEST):
+        is_new_run = not RunFolder(arguments.required("model_dir")).has(MANIFEST)
+        if is_new_run:
             require_filtered(labels, overlap)
         vectors, vectors_source = load.vectors(settings.vectors, settings.embedding_size)
         seed = arguments.settings(TrainingSettings).seed
@@ -48,7 +50,7 @@ class FastKind(Kind):
 
         return Inputs({"labels": labels_source, "vectors": vectors_source}, make_job)
 
-    def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
+    def conclude(self, job: FastJob, task: Task, folder: RunFolder) -> dict[str, Any]:
         """Writes the model in 8 bits, and scores that file."""
         buffer = io.BytesIO()
         save_compact(job.arrays(), buffer, job.settings.levels)

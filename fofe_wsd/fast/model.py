@@ -1,4 +1,4 @@
-"""The fast model as it trains."""
+"""The fast model as it trains: `wsd_tag`'s context network under the gloss head."""
 
 from typing import Any
 
@@ -7,14 +7,15 @@ import numpy as np
 from keras import ops
 
 from common.glosses.head import GlossHead, gloss_loss
-from common.nn.dropout import KeyedDropout
+from common.nn.tensors import Tensor
+from fofe_wsd.dropouts import dropout_layers, in_turn
 from wsd_tag.arrays import Arrays
 from wsd_tag.fast.network import code_weights, contexts, weight_shapes
 from wsd_tag.fast.settings import FastSettings
 
 
 class FastModel(keras.Model):
-    """A batch holds `Inputs`' arrays and `GlossHead`'s, and in training, noise [T]."""
+    """`width` is that of a word's vector, and `senses` [synsets, features] are the teacher's."""
 
     few_large_operations = False
 
@@ -22,35 +23,43 @@ class FastModel(keras.Model):
         self, settings: FastSettings, width: int, senses: np.ndarray, **kwargs: Any
     ) -> None:
         super().__init__(name="fast", autocast=False, **kwargs)
-        self.settings, self.table = settings, code_weights(settings)
-        policy, shapes = {"dtype": self.dtype_policy}, weight_shapes(settings, width)
+        self.code_weights = code_weights(settings)
+        shapes = weight_shapes(settings, width)
+        self.context_weights = {}
         with keras.name_scope(self.name):
-            self.own = {
-                name: self.add_weight(
-                    shape,
-                    "zeros" if len(shape) == 1 or name == "token_out" else "glorot_uniform",
-                    autocast=False,
-                    name=name,
+            for name, shape in shapes.items():
+                self.context_weights[name] = self.add_weight(
+                    shape, _initializer(name, shape), autocast=False, name=name
                 )
-                for name, shape in shapes.items()
-            }
-        self.dropouts = [KeyedDropout(settings.dropout, seed, **policy) for seed in range(2)]
-        for layer, size in zip(self.dropouts, shapes["hidden"], strict=True):
-            layer.build((None, size))
-        self.head = GlossHead(senses, settings.sense_size, 0.0, **policy)
+        # Dropout acts on the input and on the output of the hidden layer.
+        self.dropouts = dropout_layers(settings.dropout, shapes["hidden"], self.dtype_policy)
+        self.head = GlossHead(senses, settings.sense_size, dropout=0.0, dtype=self.dtype_policy)
         self.built = True
 
-    def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
-        dropouts, noise = iter(self.dropouts), batch["noise"] if training else None
-        weights = {name: ops.cast(w.value, self.compute_dtype) for name, w in self.own.items()}
-        vectors = contexts(ops, weights, self.table, batch, lambda x: next(dropouts)(x, noise))
-        scores = self.head(vectors, batch, training=training)
-        return {"scores": scores, **(gloss_loss(scores, batch, soft=True) if training else {})}
+    def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
+        """From a `FastBatch` to "scores" [targets, senses], and in training the loss."""
+        dropout = in_turn(self.dropouts, batch["noise"] if training else None)
+        weights = {
+            name: ops.cast(weight.value, self.compute_dtype)
+            for name, weight in self.context_weights.items()
+        }
+        context_vectors = contexts(ops, weights, self.code_weights, batch, dropout)
+        scores = self.head(context_vectors, batch, training=training)
+        if not training:
+            return {"scores": scores}
+        return {"scores": scores, **gloss_loss(scores, batch, soft=True)}
 
     def arrays(self) -> Arrays:
-        """What prediction needs of it."""
-        senses = self.head.vectors(np.arange(self.head.free.rows))
-        return {name: weight.numpy() for name, weight in self.own.items()} | {
-            "senses": ops.convert_to_numpy(ops.cast(senses, "float32")),
-            "calibration": self.head.calibration.numpy(),
-        }
+        """What prediction needs of it. The head comes down to one vector for each synset."""
+        arrays = {name: weight.numpy() for name, weight in self.context_weights.items()}
+        every_synset = np.arange(self.head.free.rows)
+        senses = ops.cast(self.head.vectors(every_synset), "float32")
+        arrays["senses"] = ops.convert_to_numpy(senses)
+        arrays["calibration"] = self.head.calibration.numpy()
+        return arrays
+
+
+def _initializer(name: str, shape: tuple[int, ...]) -> str:
+    is_bias = len(shape) == 1
+    # With `token_out` at zero, a token's state starts as its word's vector.
+    return "zeros" if is_bias or name == "token_out" else "glorot_uniform"

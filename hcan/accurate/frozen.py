@@ -1,60 +1,85 @@
 """Runs an encoder's frozen layers, and keeps their output on disk where it will be wanted again."""
 
 import hashlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import NotRequired, cast
 
 import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
 from common.files import fingerprint, staged
+from common.nn.tensors import Tensor
 from common.resources import store
 from common.training.step import traced
-from hcan.accurate.rows import Packer, Rows
+from hcan.accurate.packer import Packer
+from hcan.accurate.rows import PackedRows, PieceBatch
 from hcan.accurate.transformer import FrozenLayers
 from wsd_tag.arrays import Arrays, load_arrays, save_arrays
 from wsd_tag.errors import WsdError
 
-_PIECES = 2048  # in a batch
+_BATCH_PIECES = 2048
 
 
-class Frozen:
-    """With a `cache_key` that names the encoder, each batch's output is computed only once, so an
+class EncodedBatch(PieceBatch):
+    """Rows with the frozen layers' output, in float16. A state has d features."""
+
+    states: NotRequired[Tensor]  # [R × L, d], of the top frozen layer
+    tapped: Tensor  # [S, d], each span's mean state at the tapped layer
+
+
+class FrozenEncoder:
+    """The lowest `layers` of `encoder`, over rows of `length` pieces. `tap` is the tapped layer.
+
+    With a `cache_key` that names the encoder, each batch's `outputs` are computed only once. So an
     interrupted stage resumes, and runs with other heads share it.
     """
 
-    outputs: tuple[str, ...] = ("states", "tapped")
-
     def __init__(
-        self, encoder: Arrays, layers: int, tap: int, length: int, policy: str, cache_key: str = ""
+        self,
+        encoder: Arrays,
+        layers: int,
+        tap: int,
+        length: int,
+        policy: str,
+        cache_key: str = "",
+        outputs: Sequence[str] = ("states", "tapped"),
     ) -> None:
         self.packer = Packer(encoder["tokenizer"], length)
-        self.layers = FrozenLayers(encoder, layers, tap, dtype=policy)
-        # The key names the encoder's files, and the positions are computed from them.
-        positions = hashlib.sha256(encoder["positions"].tobytes()).hexdigest()
-        name = fingerprint([cache_key, positions, layers, tap, length, policy])
-        self._longest_passage = len(encoder["positions"])
-        self.cache = store.data_dir() / "encoded" / name if cache_key else None
-        self._function: Any = None
+        self._layers = FrozenLayers(encoder, layers, tap, dtype=policy)
+        self._outputs = outputs
+        self._longest_segment = len(encoder["positions"])
+        self._graph: Callable[[Arrays], dict[str, Tensor]] | None = None
+        self._cache = None
+        if cache_key:
+            # The key names the encoder's files, but a run folder's positions may differ from those
+            # that we would compute from these files.
+            positions = hashlib.sha256(encoder["positions"].tobytes()).hexdigest()
+            name = fingerprint([cache_key, positions, layers, tap, length, policy])
+            self._cache = store.data_dir() / "encoded" / name
 
-    def batches(self, rows: Rows, label: str = "") -> Iterator[tuple[np.ndarray, Arrays]]:
-        """Yields span numbers, and their rows' batch with `outputs` in float16."""
-        if rows.positions.max(initial=0) >= self._longest_passage:
+    def batches(
+        self, rows: PackedRows, label: str = ""
+    ) -> Iterator[tuple[np.ndarray, EncodedBatch]]:
+        """Yields each batch of `rows` after its spans' numbers. A `label` shows a progress bar."""
+        if rows.positions.max(initial=0) >= self._longest_segment:
             raise WsdError(
-                f"the encoder reads at most {self._longest_passage} pieces at a time, "
+                f"the encoder reads at most {self._longest_segment} pieces at a time, "
                 f"and a row has {self.packer.length}"
             )
-        step = max(1, _PIECES // self.packer.length)
-        for start in tqdm(range(0, len(rows), step), label, disable=None if label else True):
-            spans, batch = rows.batch(np.arange(start, min(start + step, len(rows))))
-            yield spans, batch | self._cached(batch)
+        rows_per_batch = max(1, _BATCH_PIECES // self.packer.length)
+        starts = range(0, len(rows), rows_per_batch)
+        for start in tqdm(starts, label, disable=None if label else True):
+            stop = min(start + rows_per_batch, len(rows))
+            numbers, batch = rows.batch(np.arange(start, stop))
+            outputs = self._cached_or_run(cast(Arrays, batch))
+            yield numbers, cast(EncodedBatch, {**batch, **outputs})
 
-    def _cached(self, batch: Arrays) -> Arrays:
-        if not self.cache:
+    def _cached_or_run(self, batch: Arrays) -> Arrays:
+        if self._cache is None:
             return self._run(batch)
-        content = hashlib.sha256(b"".join(array.tobytes() for array in batch.values()))
-        path = self.cache / f"{content.hexdigest()[:24]}.npz"
+        content = b"".join(array.tobytes() for array in batch.values())
+        path = self._cache / f"{hashlib.sha256(content).hexdigest()[:24]}.npz"
         if path.exists():
             return load_arrays(path, path)
         outputs = self._run(batch)
@@ -63,13 +88,10 @@ class Frozen:
         return outputs
 
     def _run(self, batch: Arrays) -> Arrays:
-        if self._function is None:
-            self._function = traced(
-                lambda b: {
-                    k: tf.cast(v, tf.float16)
-                    for k, v in self.layers(b).items()
-                    if k in self.outputs
-                },
-                batch,
-            )
-        return {name: value.numpy() for name, value in self._function(batch).items()}
+        if self._graph is None:
+            self._graph = traced(self._wanted_outputs, batch)
+        return {name: tensor.numpy() for name, tensor in self._graph(batch).items()}
+
+    def _wanted_outputs(self, batch: PieceBatch) -> dict[str, Tensor]:
+        outputs = self._layers(batch)
+        return {name: tf.cast(outputs[name], tf.float16) for name in self._outputs}

@@ -11,11 +11,15 @@ from common.training.settings import TrainingSettings
 from hcan.accurate.pretrained import Pretrained
 from hcan.accurate.settings import AccurateSettings
 from wsd_tag.arguments import Arguments
+from wsd_tag.errors import WsdError
+from wsd_tag.glosses.candidates import ambiguous_only
 from wsd_tag.instances import Ranker
+from wsd_tag.records import targets_of
 
 if TYPE_CHECKING:
     from common.training.devices import Cluster
     from common.training.job import Job
+    from hcan.accurate.job import AccurateJob
 
 
 class AccurateKind(Kind):
@@ -23,20 +27,25 @@ class AccurateKind(Kind):
 
     def inputs(self, arguments: Arguments, task: Task) -> Inputs:
         settings = arguments.settings(AccurateSettings)
-        encoder, gloss_encoder = Pretrained(settings.encoder), Pretrained(settings.gloss_encoder)
+        encoder = Pretrained(settings.encoder)
+        gloss_encoder = Pretrained(settings.gloss_encoder)
+        folder = RunFolder(arguments.required("model_dir"), writable=False)
         seed = arguments.settings(TrainingSettings).seed
+        if not targets_of(ambiguous_only(task.train, task.inventory)):
+            raise WsdError("--train: no word in the corpus has more than one sense")
 
         def make_job(cluster: Cluster) -> Job:
-            from hcan.accurate.job import AccurateJob
+            from hcan.accurate.job import AccurateJob, Encoders
 
+            encoders = Encoders(encoder, gloss_encoder)
             overlap = leaks.overlap_filter(task)
-            return AccurateJob(settings, task, (encoder, gloss_encoder), overlap, seed, cluster)
+            return AccurateJob(settings, task, encoders, overlap, folder, seed, cluster)
 
         provenance = {"encoder": encoder.provenance, "gloss_encoder": gloss_encoder.provenance}
         return Inputs(provenance, make_job)
 
-    def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
-        return scored_on_test(job.system.restored(), task, folder)
+    def conclude(self, job: AccurateJob, task: Task, folder: RunFolder) -> dict[str, Any]:
+        return scored_on_test(job.current_system(), task, folder)
 
     def load(self, folder: RunFolder, precision: str) -> Ranker:
         from hcan.accurate.system import AccurateSystem

@@ -1,126 +1,122 @@
-"""Cuts sentences into an encoder's pieces, and packs them into rows of one length."""
+"""Packs segments of text into rows of one length, with almost no padding.
+
+Axes: R rows of L pieces, and S spans. A piece is a token of the encoder's own tokeniser.
+"""
 
 import dataclasses
-import functools
-import re
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from hcan.accurate.pretrained import compiled_tokenizer
-from wsd_tag.arrays import Arrays
-from wsd_tag.records import Sentence
-from wsd_tag.vocabulary import MAX_PIECES
-
-_AS_TYPED = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "`": "'"}
-_CLOSING = re.compile(r"[,.;:?!)\]%”]+|''|-RRB-|n['’]t|['’](s|re|ve|ll|d|m)?", re.IGNORECASE)
-_OPENING = frozenset(["``", "`", "(", "[", "$", "“", "‘", "-LRB-"])
+from common.nn.tensors import Tensor
+from wsd_tag.indexing import joined_ranges
 
 
-class Passage(NamedTuple):
-    """Pieces that attend to one another."""
+class PieceSpan(NamedTuple):
+    """The pieces of a target, or of a whole gloss, whose mean state is wanted."""
+
+    first: int
+    last: int
+    number: int  # of that target or gloss
+
+
+class Segment(NamedTuple):
+    """Pieces that attend to one another. They include the start piece, but not the end piece."""
 
     pieces: list[int]
-    spans: list[tuple[int, int, int]]  # first piece, last piece, and the span's number
+    spans: list[PieceSpan]
+
+
+class PieceBatch(TypedDict):
+    """Some rows, and the spans that lie in them."""
+
+    pieces: Tensor  # [R, L]
+    positions: Tensor  # [R, L], within the segment
+    segments: Tensor  # [R, L], equal within one segment, and 0 in padding
+    first: Tensor  # [S], ascending places among the R × L pieces
+    last: Tensor  # [S]
 
 
 @dataclasses.dataclass(frozen=True)
-class Rows:
-    pieces: np.ndarray  # [R, L]
-    positions: np.ndarray  # [R, L], within the passage
-    passages: np.ndarray  # [R, L], equal within one
-    first: np.ndarray  # [spans], ascending places among the R × L
+class PackedRows:
+    """A whole text, in the arrays that `PieceBatch` describes."""
+
+    pieces: np.ndarray
+    positions: np.ndarray
+    segments: np.ndarray
+    first: np.ndarray
     last: np.ndarray
-    numbers: np.ndarray  # [spans]
+    numbers: np.ndarray  # [S], each span's `PieceSpan.number`
 
     def __len__(self) -> int:
         return len(self.pieces)
 
-    def batch(self, rows: np.ndarray) -> tuple[np.ndarray, Arrays]:
-        """Which spans lie in `rows`, and the arrays of just those rows and spans."""
+    def batch(self, rows: np.ndarray) -> tuple[np.ndarray, PieceBatch]:
+        """The numbers of the spans that lie in `rows`, and the batch of those rows."""
         length = self.pieces.shape[1]
-        starts, stops = (self.first.searchsorted(x * length) for x in (rows, rows + 1))
-        spans = np.concatenate([*map(np.arange, starts, stops, strict=True)])
-        shifts = np.repeat(np.arange(len(rows)) - rows, stops - starts) * length
-        batch = {name: getattr(self, name)[rows] for name in ("pieces", "positions", "passages")}
-        ends = {x: (getattr(self, x)[spans] + shifts).astype(np.int32) for x in ("first", "last")}
-        return spans, batch | ends
+        span_starts = self.first.searchsorted(rows * length)
+        span_stops = self.first.searchsorted((rows + 1) * length)
+        row_in_batch, spans = joined_ranges(span_starts, span_stops)
+        row_starts = row_in_batch * length
+        return self.numbers[spans], {
+            "pieces": self.pieces[rows],
+            "positions": self.positions[rows],
+            "segments": self.segments[rows],
+            "first": (row_starts + self.first[spans] % length).astype(np.int32),
+            "last": (row_starts + self.last[spans] % length).astype(np.int32),
+        }
 
 
-class Packer:
-    def __init__(self, tokenizer: np.ndarray, length: int) -> None:
-        """`tokenizer` is the bytes of a tokenizer.json."""
-        self._tokenizer = compiled_tokenizer(tokenizer)
-        self._start, self._end = self._tokenizer.encode("").ids
-        self._word_pieces = functools.lru_cache(1 << 18)(self._cut)
-        self.length = length
+def pack(segments: Sequence[Segment], end_piece: int, length: int) -> PackedRows:
+    """Longest first, each segment goes in the fullest row that has room for it and `end_piece`."""
+    shape = (len(segments), length)  # at worst, each needs a row
+    pieces = np.zeros(shape, np.int32)
+    positions = np.zeros(shape, np.int32)
+    marks = np.zeros(shape, np.int32)
+    spans = []
+    space = _FreeSpace(length)
+    for segment in _longest_first(segments):
+        size = len(segment.pieces) + 1
+        row, start = space.take(size)
+        columns = slice(start, start + size)
+        pieces[row, columns] = [*segment.pieces, end_piece]
+        positions[row, columns] = np.arange(size)
+        marks[row, columns] = length - start  # never 0, and unlike those of the row's others
+        origin = row * length + start
+        for span in segment.spans:
+            spans.append((origin + span.first, origin + span.last, span.number))
 
-    def _cut(self, word: str, spaced: bool) -> list[int]:
-        text = " " * spaced + _AS_TYPED.get(word, word).replace("_", " ")
-        ids = self._tokenizer.encode(text[: 32 * MAX_PIECES], add_special_tokens=False).ids
-        return ids[: min(MAX_PIECES, self.length - 2)] or [self._end]
+    first, last, numbers = np.array(sorted(spans), np.int64).reshape(-1, 3).T
+    used = np.arange(space.row_count)
+    return PackedRows(pieces[used], positions[used], marks[used], first, last, numbers)
 
-    def _typeset(self, words: Sequence[str]) -> list[list[int]]:
-        """Corpora put spaces round punctuation, which the encoder never saw."""
-        cut, spaced, quoting = [], True, False
-        for word in words:
-            quoting ^= word == '"'
-            closing = not quoting if word == '"' else _CLOSING.fullmatch(word)
-            cut.append(self._word_pieces(word, spaced and not closing))
-            spaced = not (quoting if word == '"' else word in _OPENING)
-        return cut
 
-    def targets(self, sentences: Iterable[Sentence], neighbours: bool) -> Rows:
-        """Spans are the targets, numbered in order. With `neighbours`, a passage takes as many of a
-        document's consecutive sentences as fit in a row.
-        """
-        passages: list[Passage] = []
-        document, count = None, 0
-        for sentence in sentences:
-            words = self._typeset(sentence.words)
-            size = sum(map(len, words))
-            if not neighbours or sentence.document != document or self._over(passages[-1], size):
-                passages.append(Passage([self._start], []))
-            document, places = sentence.document, []
-            share = -(-size // -(-max(size, 1) // (self.length - 2)))  # even parts of a long one
-            for pieces in words:
-                passage = passages[-1]
-                if self._over(passage, len(pieces)) or size > share < len(passage.pieces):
-                    passages.append(passage := Passage([self._start], []))
-                places.append((passage, len(passage.pieces), len(passage.pieces) + len(pieces) - 1))
-                passage.pieces.extend(pieces)
-            for target in sentence.targets:
-                passage, first, last = places[target.position]
-                passage.spans.append((first, last, count))
-                count += 1
-        return self._packed([passage for passage in passages if passage.spans])
+def _longest_first(segments: Sequence[Segment]) -> list[Segment]:
+    """Those of one length come in a fixed random order, so that a row mixes documents."""
+    order = np.random.default_rng(0).permutation(len(segments))
+    shuffled = [segments[number] for number in order.tolist()]
+    return sorted(shuffled, key=lambda segment: len(segment.pieces), reverse=True)
 
-    def texts(self, texts: Sequence[str], limit: int) -> Rows:
-        """Each span is one whole text, of at most `limit` pieces."""
-        passages = []
-        for number, text in enumerate(self._tokenizer.encode_batch(texts)):
-            pieces = text.ids[:-1][: min(limit, self.length) - 1]
-            passages.append(Passage(pieces, [(0, len(pieces), number)]))
-        return self._packed(passages)
 
-    def _over(self, passage: Passage, more: int) -> bool:
-        return len(passage.pieces) + more >= self.length
+class _FreeSpace:
+    """Keeps count of the room that is left at the end of each row."""
 
-    def _packed(self, passages: list[Passage]) -> Rows:
-        """Longest first, each passage goes in the fullest row that has room."""
-        length, count, spans = self.length, 0, []
-        table = np.zeros((3, len(passages), length), np.int32)
-        by_room: list[list[int]] = [[] for _ in range(length + 1)]
-        order = np.random.default_rng(0).permutation(len(passages)).tolist()
-        for number in sorted(order, key=lambda i: -len(passages[i].pieces)):
-            pieces = [*passages[number].pieces, self._end]
-            room = next((r for r in range(len(pieces), length) if by_room[r]), length)
-            row, count = (by_room[room].pop(), count) if room < length else (count, count + 1)
-            by_room[room - len(pieces)].append(row)
-            own = table[:, row, length - room :][:, : len(pieces)]
-            own[0], own[1], own[2] = pieces, np.arange(len(pieces)), room
-            origin = (row + 1) * length - room
-            spans += [(origin + a, origin + b, n) for a, b, n in passages[number].spans]
-        pieces, positions, owners = table[:, :count].copy()
-        return Rows(pieces, positions, owners, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
+    def __init__(self, length: int) -> None:
+        self.row_count = 0
+        self._length = length
+        self._rows_by_room: list[list[int]] = [[] for _ in range(length)]
+
+    def take(self, size: int) -> tuple[int, int]:
+        """Reserves `size` pieces, and returns their row and their first column."""
+        row, room = self._fullest_row_with_room(size)
+        self._rows_by_room[room - size].append(row)
+        return row, self._length - room
+
+    def _fullest_row_with_room(self, size: int) -> tuple[int, int]:
+        """That row and its room. It is a new row if no other will do."""
+        for room in range(size, self._length):
+            if self._rows_by_room[room]:
+                return self._rows_by_room[room].pop(), room
+        self.row_count += 1
+        return self.row_count - 1, self._length

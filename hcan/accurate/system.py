@@ -1,19 +1,22 @@
 """A trained model over a transformer, as something that answers instances."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Self, cast
 
 import numpy as np
+from keras import ops
 
 from common.glosses.labels import Lesson
+from common.nn.tensors import Tensor
 from common.training.devices import dtype_policy
 from common.training.folder import ENCODER, GLOSSES, INVENTORY, WEIGHTS, RunFolder
 from common.training.step import traced
 from common.training.weights import assign_weights
-from hcan.accurate.frozen import Frozen
+from hcan.accurate.frozen import FrozenEncoder
 from hcan.accurate.model import AccurateModel
-from hcan.accurate.rows import Rows
+from hcan.accurate.rows import PackedRows
 from hcan.accurate.settings import AccurateSettings
+from wsd_tag.arrays import Arrays
 from wsd_tag.glosses.candidates import ambiguous_only
 from wsd_tag.glosses.system import GlossSystem
 from wsd_tag.instances import Instances, encode
@@ -22,63 +25,105 @@ from wsd_tag.records import Sentence
 from wsd_tag.vocabulary import Vocabulary
 
 
+def frozen_encoder(
+    settings: AccurateSettings, encoder: Arrays, policy: str, cache_key: str = ""
+) -> FrozenEncoder:
+    """The layers that lie below those of `AccurateModel`."""
+    return FrozenEncoder(
+        encoder,
+        layers=settings.frozen_layers,
+        tap=settings.tapped_layer,
+        length=settings.row_length,
+        policy=policy,
+        cache_key=cache_key,
+    )
+
+
 class AccurateSystem(GlossSystem):
     def __init__(
         self,
         settings: AccurateSettings,
         inventory: Inventory,
-        frozen: Frozen,
+        frozen: FrozenEncoder,
         model: AccurateModel,
     ) -> None:
-        super().__init__(inventory, Vocabulary(()))
-        self.settings, self.frozen, self.model = settings, frozen, model
-        self._function: Any = None
+        super().__init__(inventory, Vocabulary(()))  # the encoder has a tokeniser of its own
+        self.settings = settings
+        self.frozen = frozen
+        self.model = model
+        self._graph: Callable[[Arrays], Tensor] | None = None
 
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
         settings = AccurateSettings.from_values(folder.manifest()["settings"])
-        weights, encoder = folder.best_weights(), folder.read_arrays(ENCODER)
-        policy, glosses = dtype_policy(precision), folder.read_arrays(GLOSSES)["features"]
+        policy = dtype_policy(precision)
+        weights = folder.best_weights()
+        encoder = folder.read_arrays(ENCODER)
+        glosses = folder.read_arrays(GLOSSES)["features"]
         model = AccurateModel(settings, encoder, glosses, dtype=policy)
         assign_weights(model, weights, folder.file(WEIGHTS))
-        frozen = Frozen(
-            encoder, settings.frozen_layers, settings.tapped_layer, settings.row_length, policy
-        )
-        return cls(settings, Inventory(folder.read_arrays(INVENTORY)), frozen, model).restored()
 
-    def restored(self) -> Self:
+        inventory = Inventory(folder.read_arrays(INVENTORY))
+        system = cls(settings, inventory, frozen_encoder(settings, encoder, policy), model)
+        system.take_stored_calibration()
+        return system
+
+    def take_stored_calibration(self) -> None:
         """Takes the calibration that was stored with the model's present weights."""
         self.calibration = self.model.head.calibration.numpy()
-        return self
 
-    def rows(self, sentences: Sequence[Sentence]) -> Rows:
-        """Its spans are the targets whose words have several senses."""
-        own = ambiguous_only(sentences, self.inventory)
-        return self.frozen.packer.targets(own, self.settings.neighbours)
+    def rows(self, sentences: Sequence[Sentence]) -> PackedRows:
+        """Their spans are the targets whose words have several senses."""
+        ambiguous = ambiguous_only(sentences, self.inventory)
+        return self.frozen.packer.targets(ambiguous, self.settings.neighbours)
 
     def ambiguous_scores(
         self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
     ) -> np.ndarray:
-        rows, scores = self.rows(sentences), np.empty((len(chosen), width), np.float32)
-        for spans, batch in self.frozen.batches(rows):
-            places = rows.numbers[spans]
-            own = chosen[places]
-            batch |= self.candidates.batch(
-                instances.first_sense[own], instances.sense_count[own], width
-            )
-            if self._function is None:
-                self._function = traced(lambda b: self.model(b)["scores"], batch)
-            scores[places] = self._function(batch).numpy()
+        first_sense = instances.first_sense[chosen]
+        sense_count = instances.sense_count[chosen]
+        scores = np.empty((len(chosen), width), np.float32)
+        for numbers, batch in self.frozen.batches(self.rows(sentences)):
+            candidates = self.candidates.batch(first_sense[numbers], sense_count[numbers], width)
+            scores[numbers] = self._batch_scores(cast(Arrays, {**batch, **candidates}))
         return scores
 
+    def _batch_scores(self, batch: Arrays) -> np.ndarray:
+        if self._graph is None:
+            self._graph = traced(lambda tensors: self.model(tensors)["scores"], batch)
+        return self._graph(batch).numpy()
+
     def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
+        """Its probabilities for the ambiguous targets, with their tokens as ids in `vocabulary`."""
         instances = encode(ambiguous_only(sentences, self.inventory), vocabulary, self.inventory)
-        everything, width = np.arange(len(instances.word)), int(instances.sense_count.max())
-        scores = self.ambiguous_scores(sentences, instances, everything, width)
-        table = self.probabilities(instances, scores, self.calibration)
-        return Lesson(instances, table[np.arange(width) < instances.sense_count[:, None]])
+        every_instance = np.arange(len(instances.word))
+        width = int(instances.sense_count.max())
+        scores = self.ambiguous_scores(sentences, instances, every_instance, width)
+        return Lesson.from_table(instances, self.probabilities(instances, scores, self.calibration))
 
     def sense_vectors(self) -> np.ndarray:
-        """One for each row of `candidates`."""
+        """One for each of the synsets of `candidates`."""
         vectors = self.model.head.vectors(np.arange(len(self.candidates.synsets)))
-        return vectors.numpy().astype(np.float16)
+        return ops.convert_to_numpy(ops.cast(vectors, "float32")).astype(np.float16)
+
+    def bare_encoder(self, folder: RunFolder, sentences: Sequence[Sentence]) -> Callable[[], None]:
+        """For timing: a function that runs just the layers that it uses, over ready rows.
+
+        `folder` is the one that it was loaded from.
+        """
+        layers = self.settings.layers
+        encoder = FrozenEncoder(
+            folder.read_arrays(ENCODER),
+            layers,
+            tap=layers,
+            length=self.settings.row_length,
+            policy=self.model.dtype_policy.name,
+        )
+        rows = self.rows(sentences)
+        next(encoder.batches(rows))  # this traces its graph
+
+        def run() -> None:
+            for _ in encoder.batches(rows):
+                pass
+
+        return run

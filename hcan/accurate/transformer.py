@@ -1,6 +1,7 @@
-"""The transformer's layers, over rows that each hold several passages and almost no padding.
+"""The transformer's layers, over rows that each hold several segments and almost no padding.
 
-Axes: R rows of L pieces, d features. States are [R × L, d], so each product is one large one.
+Axes: R rows of L pieces, S spans, d features, H heads. States are [R × L, d], so each product is
+one large one.
 """
 
 from typing import Any
@@ -11,113 +12,154 @@ from keras import ops
 
 from common.nn.dropout import KeyedDropout
 from common.nn.table import RowTable
+from common.nn.tensors import Tensor
+from hcan.accurate.rows import PieceBatch
 from wsd_tag.arrays import Arrays
 
-_MASKED = -1e4
-
-
-def _normalized(values: Any, gain: Any, shift: Any, epsilon: float) -> Any:
-    centred = ops.cast(values, "float32")
-    centred = centred - ops.mean(centred, -1, keepdims=True)
-    scale = ops.rsqrt(ops.mean(centred * centred, -1, keepdims=True) + epsilon)
-    gain, shift = (ops.cast(x, "float32") for x in (gain, shift))
-    return ops.cast(centred * scale * gain + shift, values.dtype)
+_MASKED = -1e4  # an attention score that gets no weight
 
 
 class Block(keras.layers.Layer):
-    """Layer `number` of the encoder `arrays`. A frozen one keeps its weights as it computes."""
+    """Layer `number` of the encoder `arrays`: self-attention, and then a feed-forward layer.
+
+    A frozen one keeps its weights in the precision in which it computes.
+    """
 
     def __init__(self, arrays: Arrays, number: int, dropout: float = 0.0, **kwargs: Any) -> None:
         super().__init__(name=f"block_{number}", **kwargs)
-        self.heads, self.epsilon = int(arrays["heads"]), float(arrays["epsilon"])
+        self.heads = int(arrays["heads"])
+        self.epsilon = float(arrays["epsilon"])
         self.width = len(arrays["gain"])
+        self.head_width = self.width // self.heads
+
         dtype = self.variable_dtype if self.trainable else self.compute_dtype
-        self.w = {}
+        self.parts = {}
         with keras.name_scope(self.name):
-            for name, array in arrays.items():
-                if name.startswith(f"{number}."):
-                    name = name.partition(".")[2]
-                    self.w[name] = self.add_weight(array.shape, "zeros", dtype, name=name)
-                    self.w[name].assign(array)
-        self.dropouts = [
-            KeyedDropout(dropout, 2 * number + i, dtype=self.dtype_policy) for i in range(2)
-        ]
-        for layer in self.dropouts:
-            layer.build((None, self.width))
+            for full_name, array in arrays.items():
+                owner, _, name = full_name.partition(".")
+                if owner == str(number):
+                    self.parts[name] = self.add_weight(array.shape, "zeros", dtype, name=name)
+                    self.parts[name].assign(array)
+
+        self.attention_dropout = KeyedDropout(dropout, 2 * number, dtype=self.dtype_policy)
+        self.output_dropout = KeyedDropout(dropout, 2 * number + 1, dtype=self.dtype_policy)
+        self.attention_dropout.build((None, self.width))
+        self.output_dropout.build((None, self.width))
         self.built = True
 
-    def call(self, states: Any, bias: Any, noise: Any = None, spans: Any = None) -> Any:
+    def call(
+        self,
+        states: Tensor,
+        bias: Tensor,
+        noise: Tensor | None = None,
+        spans: tuple[Tensor, Tensor] | None = None,
+    ) -> Tensor:
         """`bias` is `attention_bias`'s, and `noise` [R × L] holds the dropout keys.
 
         Given `spans`, their first and last pieces, it goes on from the attention with each span's
-        mean alone, which halves the cost of a top layer.
+        mean alone, and returns [S, d]. That halves the cost of a top layer.
         """
-        w, length, size = self.w, ops.shape(bias)[-1], self.width // self.heads
-
-        def dense(name: str, values: Any) -> Any:
-            return ops.matmul(values, w[name]) + w[f"{name}_bias"]
-
-        def added(name: str, change: Any) -> Any:
-            return _normalized(states + change, w[name], w[f"{name}_bias"], self.epsilon)
-
-        query, key, value = (
-            ops.transpose(
-                ops.reshape(dense(x, states), (-1, length, self.heads, size)), (0, 2, 1, 3)
-            )
-            for x in ("query", "key", "value")
-        )
-        scores = ops.matmul(query, ops.transpose(key, (0, 1, 3, 2))) * size**-0.5 + bias
-        mixed = ops.transpose(ops.matmul(ops.softmax(scores), value), (0, 2, 1, 3))
-        mixed = ops.reshape(mixed, (-1, self.width))
+        attended = self._attention(states, bias)
         if spans is not None:
-            mixed, states = (ops.cast(pooled(x, *spans), x.dtype) for x in (mixed, states))
-            noise = None if noise is None else ops.take(noise, spans[0])
-        states = added("attention_norm", self.dropouts[0](dense("merge", mixed), noise))
+            first, last = spans
+            attended = ops.cast(span_means(attended, first, last), attended.dtype)
+            states = ops.cast(span_means(states, first, last), states.dtype)
+            if noise is not None:
+                noise = ops.take(noise, first)
+        change = self.attention_dropout(self._dense("merge", attended), noise)
+        states = self._norm("attention_norm", states + change)
+
         # The tanh form differs by less than bfloat16 resolves, and erf is slow on a CPU.
-        change = dense("contract", ops.gelu(dense("expand", states), approximate=True))
-        return added("output_norm", self.dropouts[1](change, noise))
+        expanded = ops.gelu(self._dense("expand", states), approximate=True)
+        change = self.output_dropout(self._dense("contract", expanded), noise)
+        return self._norm("output_norm", states + change)
 
+    def _attention(self, states: Tensor, bias: Tensor) -> Tensor:
+        """What each piece gathers from its segment, with the heads side by side: [R × L, d]."""
+        length = ops.shape(bias)[-1]
+        queries = self._by_head(self._dense("query", states), length)
+        keys = self._by_head(self._dense("key", states), length)
+        values = self._by_head(self._dense("value", states), length)
+        products = ops.matmul(queries, ops.transpose(keys, (0, 1, 3, 2)))  # [R, H, L, L]
+        weights = ops.softmax(products * self.head_width**-0.5 + bias)
+        attended = ops.transpose(ops.matmul(weights, values), (0, 2, 1, 3))  # [R, L, H, d / H]
+        return ops.reshape(attended, (-1, self.width))
 
-def attention_bias(passages: Any, dtype: str) -> Any:
-    """From `passages` [R, L], equal within one passage, to [R, 1, L, L]."""
-    apart = ops.not_equal(passages[:, None, :, None], passages[:, None, None, :])
-    return ops.cast(apart, dtype) * _MASKED
+    def _by_head(self, values: Tensor, length: Tensor) -> Tensor:
+        """From [R × L, d] to [R, H, L, d / H]."""
+        split = ops.reshape(values, (-1, length, self.heads, self.head_width))
+        return ops.transpose(split, (0, 2, 1, 3))
 
+    def _dense(self, name: str, values: Tensor) -> Tensor:
+        return ops.matmul(values, self.parts[name]) + self.parts[f"{name}_bias"]
 
-def pooled(states: Any, first: Any, last: Any) -> Any:
-    """The mean of `states` over each span, [spans, d]."""
-    places = ops.arange(ops.shape(states)[0], dtype="int32")
-    inside = (places >= first[:, None]) & (places <= last[:, None])
-    sums = ops.cast(ops.matmul(ops.cast(inside, states.dtype), states), "float32")
-    return sums / ops.cast(last - first + 1, "float32")[:, None]
+    def _norm(self, name: str, values: Tensor) -> Tensor:
+        return _layer_norm(values, self.parts[name], self.parts[f"{name}_bias"], self.epsilon)
 
 
 class FrozenLayers(keras.layers.Layer):
-    """The embeddings and the lowest `layers`. `tap` is one of them, whose spans are also wanted."""
+    """The embeddings and the lowest `layers`.
+
+    `tap` is the layer whose spans are also wanted, counted from 1. The embeddings are layer 0.
+    """
 
     def __init__(self, arrays: Arrays, layers: int, tap: int, **kwargs: Any) -> None:
         super().__init__(trainable=False, **kwargs)
-        self.tap, self.epsilon = tap, float(arrays["epsilon"])
-        self.tables = {}
-        for name in ("pieces", "positions"):
-            self.tables[name] = RowTable(*arrays[name].shape, trainable=False, dtype="float32")
-            self.tables[name].build(None)
-            self.tables[name].table.assign(arrays[name])
-        self.gain, self.shift = (arrays[name].astype(np.float32) for name in ("gain", "shift"))
+        self.tap = tap
+        self.epsilon = float(arrays["epsilon"])
+        self.piece_table = _frozen_table(arrays["pieces"])
+        self.position_table = _frozen_table(arrays["positions"])
+        self.gain = arrays["gain"].astype(np.float32)
+        self.shift = arrays["shift"].astype(np.float32)
         self.blocks = [
             Block(arrays, number, trainable=False, dtype=self.dtype_policy)
             for number in range(layers)
         ]
         self.built = True
 
-    def call(self, batch: dict[str, Any]) -> dict[str, Any]:
-        """Takes `Rows.batch`. Returns the top "states", and the spans at `tap` as "tapped"."""
-        states = sum(table(ops.reshape(batch[x], (-1,))) for x, table in self.tables.items())
-        states = _normalized(states, self.gain, self.shift, self.epsilon)
+    def call(self, batch: PieceBatch) -> dict[str, Tensor]:
+        """Returns the top "states" [R × L, d], and the spans' means at `tap` as "tapped" [S, d]."""
+        pieces = self.piece_table(ops.reshape(batch["pieces"], (-1,)))
+        positions = self.position_table(ops.reshape(batch["positions"], (-1,)))
+        states = _layer_norm(pieces + positions, self.gain, self.shift, self.epsilon)
         states = ops.cast(states, self.compute_dtype)
-        bias, tapped = attention_bias(batch["passages"], self.compute_dtype), states
+
+        bias = attention_bias(batch["segments"], self.compute_dtype)
+        tapped = states
         for number, block in enumerate(self.blocks, 1):
             states = block(states, bias)
             if number == self.tap:
                 tapped = states
-        return {"states": states, "tapped": pooled(tapped, batch["first"], batch["last"])}
+        return {"states": states, "tapped": span_means(tapped, batch["first"], batch["last"])}
+
+
+def attention_bias(segments: Tensor, dtype: str) -> Tensor:
+    """What keeps a piece's attention within its segment. From `segments` [R, L] to [R, 1, L, L]."""
+    apart = ops.not_equal(segments[:, None, :, None], segments[:, None, None, :])
+    return ops.cast(apart, dtype) * _MASKED
+
+
+def span_means(states: Tensor, first: Tensor, last: Tensor) -> Tensor:
+    """The mean of `states` over each span, [S, d], in float32."""
+    places = ops.arange(ops.shape(states)[0], dtype="int32")
+    inside = (places >= first[:, None]) & (places <= last[:, None])  # [S, R × L]
+    sums = ops.matmul(ops.cast(inside, states.dtype), states)
+    sizes = ops.cast(last - first + 1, "float32")
+    return ops.cast(sums, "float32") / sizes[:, None]
+
+
+def _layer_norm(values: Tensor, gain: Tensor, shift: Tensor, epsilon: float) -> Tensor:
+    """It computes in float32, whatever the precision of `values`."""
+    exact = ops.cast(values, "float32")
+    centred = exact - ops.mean(exact, -1, keepdims=True)
+    variance = ops.mean(centred * centred, -1, keepdims=True)
+    standard = centred * ops.rsqrt(variance + epsilon)
+    result = standard * ops.cast(gain, "float32") + ops.cast(shift, "float32")
+    return ops.cast(result, values.dtype)
+
+
+def _frozen_table(array: np.ndarray) -> RowTable:
+    layer = RowTable(*array.shape, trainable=False, dtype="float32")
+    layer.build(None)
+    layer.table.assign(array)
+    return layer

@@ -48,13 +48,12 @@ def test_neighbours_leave_out_antonyms_and_synsets_without_a_row():
     assert means.tolist() == [[0, 1, 0], [0.5, 0, 0.5], [0, 0, 0]]
 
 
-@pytest.mark.parametrize("static", [False, True])
-def test_the_head_and_its_loss_equal_a_plain_loop(static):
+def test_the_head_and_its_loss_equal_a_plain_loop():
     rng = np.random.default_rng(0)
     features, contexts = rng.normal(size=(3, 5)), np.float32(rng.normal(size=(2, 4)))
     head = GlossHead(features, 4, 0.0)
     head.free.table.assign(rng.normal(size=(3, 4)))
-    batch = Candidates(INVENTORY).batch(np.array([2, 0]), np.array([2, 2]), 3, static)
+    batch = Candidates(INVENTORY).batch(np.array([2, 0]), np.array([2, 2]), 3)
     vectors = (features @ head.projection.kernel.numpy() + head.free.table.numpy()) / 2
     expected = np.array([vectors[[1, 0]] @ contexts[0], vectors[[0, 2]] @ contexts[1]])
     scores = head(contexts, batch)

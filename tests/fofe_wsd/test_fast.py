@@ -15,6 +15,7 @@ from common.glosses.leaks import require_filtered
 from common.resources import load
 from common.runs import leaks
 from common.text.sources import text_sources
+from common.training.batching import Share
 from common.training.devices import Cluster
 from experiments import cli, fast_train, hcan_train, label, training
 from fofe_wsd.fast.job import FastJob
@@ -43,7 +44,7 @@ def task():
     return load_task(TaskSettings(train="sample"))
 
 
-def make_job(home, task, xla=False):
+def make_job(home, task):
     settings = cli.parse(
         ["--flagfile=fast_sample"],
         "",
@@ -51,7 +52,7 @@ def make_job(home, task, xla=False):
         ignoring=[label.TeacherSettings, *training.kind_named("fast").all_settings],
     ).settings(FastSettings)
     labels, vectors = Labels(LabelSettings(f"{home}/labels", 2)), load.vectors("sample", 12).value
-    cluster = Cluster(tf.distribute.get_strategy(), "float32", xla=xla)
+    cluster = Cluster(tf.distribute.get_strategy(), "float32")
     job = FastJob(settings, task, labels, vectors, leaks.overlap_filter(task), 0, cluster)
     rng = np.random.default_rng(0)
     for variable in job.model.trainable_variables:
@@ -98,9 +99,10 @@ def test_numpy_follows_the_equations_and_keras_agrees(home, task):
 
 
 def test_static_shapes_change_no_loss(home, task):
-    jobs = [make_job(home, task, xla) for xla in (False, True)]
-    plain, static = (float(job.model(job.batch(1, 0), training=True)["loss"]) for job in jobs)
-    assert static == pytest.approx(plain, rel=1e-5)
+    job = make_job(home, task)
+    plain = job.model(job.batch_of(1), training=True)
+    static = job.model(job.batch_of(1, Share(static=True)), training=True)
+    assert float(static["loss"]) == pytest.approx(float(plain["loss"]), rel=1e-5)
 
 
 def test_a_run_learns_and_its_compact_file_stands_alone(home, task, tmp_path):

@@ -11,9 +11,9 @@ from common.formats.keys import read_keys
 from common.resources import load
 from common.training.folder import RunFolder
 from experiments import hcan_train, predict
-from hcan.accurate.frozen import Frozen
+from hcan.accurate.frozen import FrozenEncoder
+from hcan.accurate.packer import Packer
 from hcan.accurate.pretrained import Pretrained
-from hcan.accurate.rows import Packer
 from hcan.accurate.settings import AccurateSettings
 from hcan.accurate.transformer import Block, attention_bias
 from tests.tiny_encoders import WIDTH
@@ -40,7 +40,7 @@ WORDS = st.lists(st.sampled_from(["bank", "took_place", ",", "é", "", "x" * 99]
 @given(
     st.lists(st.tuples(st.sampled_from("ab"), WORDS), max_size=6), st.booleans(), st.integers(8, 40)
 )
-def test_each_target_gets_its_own_pieces_within_one_passage(tokenizer, texts, neighbours, length):
+def test_each_target_gets_its_own_pieces_within_one_segment(tokenizer, texts, neighbours, length):
     sentences = [
         Sentence(name, tuple(words), (), tuple(Target("", i, "", "") for i in range(len(words))))
         for name, words in texts
@@ -51,7 +51,7 @@ def test_each_target_gets_its_own_pieces_within_one_passage(tokenizer, texts, ne
     for first, last, number in zip(rows.first, rows.last, rows.numbers, strict=True):
         word = words[number]
         assert list(rows.pieces.ravel()[first : last + 1]) == packer._cut(word, word != ",")
-        assert len(set(rows.passages.ravel()[first - 1 : last + 2])) == 1
+        assert len(set(rows.segments.ravel()[first - 1 : last + 2])) == 1
 
 
 def test_corpus_punctuation_is_set_as_in_running_text(tokenizer):
@@ -84,7 +84,7 @@ def test_a_run_learns_stands_alone_and_shares_its_frozen_states(
     assert np.mean([answers[t.id] == t.senses for s in corpus for t in s.targets]) > 0.9
     assert system.predict([]) == {}
 
-    monkeypatch.setattr(Frozen, "_run", None)
+    monkeypatch.setattr(FrozenEncoder, "_run", None)
     train(tmp_path / "again", "--hidden_size=7", "--max_steps=0")
 
 

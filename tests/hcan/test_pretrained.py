@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from hcan.accurate.frozen import Frozen
+from hcan.accurate.frozen import FrozenEncoder
 from hcan.accurate.pretrained import Pretrained
 from tests.tiny_encoders import KINDS, LAYERS, TEXTS, TRANSFORMERS_OUTPUTS
 from wsd_tag.errors import WsdError
@@ -19,11 +19,11 @@ safetensors = pytest.importorskip("safetensors.numpy")
 def test_packed_rows_give_what_transformers_gives_each_text_alone(encoders, kind):
     """Running tests/tiny_encoders.py stored the outputs, with transformers 5.27 and torch 2.16."""
     expected = np.load(TRANSFORMERS_OUTPUTS)
-    frozen = Frozen(Pretrained(str(encoders[kind])).arrays(), LAYERS, LAYERS, 32, "float32")
+    frozen = FrozenEncoder(Pretrained(str(encoders[kind])).arrays(), LAYERS, LAYERS, 32, "float32")
     rows = frozen.packer.texts(TEXTS, 32)
     assert len(rows) < len(rows.numbers) == len(TEXTS)
-    [(spans, batch)] = frozen.batches(rows)
-    for span, number in zip(spans, rows.numbers, strict=True):
+    [(numbers, batch)] = frozen.batches(rows)
+    for span, number in enumerate(numbers):
         places = slice(rows.first[span], rows.last[span] + 1)
         states = expected[f"{kind}.{number}.states"]
         assert rows.pieces.ravel()[places].tolist() == expected[f"{kind}.{number}.ids"].tolist()
@@ -95,7 +95,7 @@ def test_another_encoders_tokeniser_is_refused(bert, encoders):
         Pretrained(str(bert)).arrays()
 
 
-def test_a_passage_longer_than_the_encoders_positions_is_refused(bert):
-    frozen = Frozen(Pretrained(str(bert)).arrays(), 1, 1, 128, "float32")
+def test_a_segment_longer_than_the_encoders_positions_is_refused(bert):
+    frozen = FrozenEncoder(Pretrained(str(bert)).arrays(), 1, 1, 128, "float32")
     with pytest.raises(WsdError, match="at most 70 pieces"):
         next(frozen.batches(frozen.packer.texts(["bank " * 69], 128)))
