@@ -18,8 +18,7 @@ def matching_files(pattern: str) -> list[str]:
     folder `a[2]` where there is one.
     """
     with reading(pattern, tf.errors.OpError):
-        matches = sorted(_matches(os.path.expanduser(pattern)))
-        return [file for match in matches for file in _files_in(match)]
+        return _files_in_each(sorted(_matches(os.path.expanduser(pattern))))
 
 
 def _matches(pattern: str) -> list[str]:
@@ -28,38 +27,54 @@ def _matches(pattern: str) -> list[str]:
     parent, name = os.path.split(pattern.rstrip("/"))
     if not name or parent.endswith(":"):  # a missing drive or bucket
         return []
+    folders = _matches(parent) if parent else [""]
+    return [match for folder in folders for match in _matches_in(folder, name)]
+
+
+def _matches_in(folder: str, pattern: str) -> list[str]:
+    """What `folder` itself holds under a name that fits `pattern`."""
+    as_written = _joined(folder, pattern)
+    if _exists(as_written):
+        return [as_written]
     matches = []
-    for folder in _matches(parent) if parent else [""]:
-        if _exists(_joined(folder, name)):
-            matches.append(_joined(folder, name))
-            continue
-        for own in fnmatch.filter(_names(folder or os.curdir), name):
-            is_hidden_folder = own.startswith(".") and _names(_joined(folder, own))
-            if not is_hidden_folder:
-                matches.append(_joined(folder, own))
+    for name in fnmatch.filter(_names(folder or os.curdir), pattern):
+        path = _joined(folder, name)
+        is_hidden_folder = name.startswith(".") and len(_names(path)) > 0
+        if not is_hidden_folder:
+            matches.append(path)
     return matches
 
 
+def _files_in_each(paths: list[str]) -> list[str]:
+    return [file for path in paths for file in _files_in(path)]
+
+
 def _files_in(path: str) -> list[str]:
-    if "://" not in path:
-        return [*map(str, files_under(Path(path)))]
-    if not (names := _names(path)):
+    """The visible files under a folder, or else the file itself."""
+    if not is_remote(path):
+        return [str(file) for file in files_under(Path(path))]
+    names = _names(path)
+    if not names:
         return [path]
     visible = sorted(name for name in names if not name.startswith("."))
-    return [file for name in visible for file in _files_in(_joined(path, name))]
+    return _files_in_each([_joined(path, name) for name in visible])
+
+
+def is_remote(path: str) -> bool:
+    return "://" in path
 
 
 def _exists(path: str) -> bool:
-    return tf.io.gfile.exists(path) if "://" in path else os.path.exists(path)
+    return tf.io.gfile.exists(path) if is_remote(path) else os.path.exists(path)
 
 
 def _joined(folder: str, name: str) -> str:
-    return (posixpath if "://" in folder else os.path).join(folder, name)
+    return posixpath.join(folder, name) if is_remote(folder) else os.path.join(folder, name)
 
 
 def _names(path: str) -> list[str]:
     """What a folder holds; nothing for a file."""
-    if "://" not in path:
+    if not is_remote(path):
         return os.listdir(path) if os.path.isdir(path) else []
     names = tf.io.gfile.listdir(path) if tf.io.gfile.isdir(path) else []
     return [name.rstrip("/") for name in names]

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import gzip
 import io
+import itertools
 import os
 import re
 import zlib
@@ -17,12 +18,12 @@ import tensorflow as tf
 from common.corpora.task import Task
 from common.files import files_fingerprint, fingerprint
 from common.resources import catalog, store
-from common.text.patterns import matching_files
+from common.text.patterns import is_remote, matching_files
 from wsd_tag.decoding import text_blocks, text_lines
 from wsd_tag.errors import WsdError, reading
 from wsd_tag.records import fully_labelled
 
-_CHUNK = 512
+_CHUNK = 512  # strings that Python hands to tf.data at a time
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,21 +38,14 @@ def text_sources(names: Sequence[str], task: Task, encoding: str = "utf-8") -> l
     """Each name is one of the task's own texts, nltk:NAME, tfds:NAME, or a file, folder or glob."""
     sources = []
     for name in names:
-        kind, _, rest = name.partition(":")
+        scheme, _, rest = name.partition(":")
         if name in ("train", "verbs_only"):
-            full = {s.document for s in fully_labelled(task.train)} if name != "train" else ()
-            lines = [" ".join(s.words) for s in task.train if s.document not in full]
-            provenance = {**task.provenance["train"], "fingerprint": fingerprint(lines)}
-            sources.append(TextSource(name, provenance, functools.partial(_strings, lines)))
+            sources.append(_training_source(name, task))
         elif name in ("examples", "definitions"):
-            provenance = task.provenance.get("inventory", task.provenance["train"])
-            if name == "definitions":
-                provenance = provenance | {"fingerprint": fingerprint([provenance, name])}
-            dataset = functools.partial(_glosses, task, name)
-            sources.append(TextSource(name, provenance, dataset, running=False))
-        elif kind == "nltk":
+            sources.append(_gloss_source(name, task))
+        elif scheme == "nltk":
             sources.append(_nltk_source(rest))
-        elif kind == "tfds":
+        elif scheme == "tfds":
             sources.append(_tfds_source(rest))
         elif paths := matching_files(name):
             sources += [_file_source(path, encoding) for path in paths]
@@ -62,28 +56,38 @@ def text_sources(names: Sequence[str], task: Task, encoding: str = "utf-8") -> l
 
 def _strings(strings: Iterable[str]) -> tf.data.Dataset:
     def chunks() -> Iterator[list[str]]:
-        chunk = []
-        for string in strings:
-            chunk.append(string)
-            if len(chunk) == _CHUNK:
-                yield chunk
-                chunk = []
-        if chunk:
-            yield chunk
+        return map(list, itertools.batched(strings, _CHUNK, strict=False))
 
     signature = tf.TensorSpec([None], tf.string)
     return tf.data.Dataset.from_generator(chunks, output_signature=signature).unbatch()
 
 
-def _glosses(task: Task, part: str) -> tf.data.Dataset:
-    synsets = task.inventory.synsets()
-    if part == "definitions":
-        return _strings(synset.definition for synset in synsets)
-    return _strings(text for synset in synsets for text in synset.examples)
+def _training_source(name: str, task: Task) -> TextSource:
+    sentences = task.train
+    if name == "verbs_only":
+        left_out = {sentence.document for sentence in fully_labelled(sentences)}
+        sentences = [sentence for sentence in sentences if sentence.document not in left_out]
+    lines = [" ".join(sentence.words) for sentence in sentences]
+    provenance = task.provenance["train"] | {"fingerprint": fingerprint(lines)}
+    return TextSource(name, provenance, functools.partial(_strings, lines))
 
 
-def _file_source(path: str, encoding: str) -> TextSource:
-    if "://" in path:
+def _gloss_source(name: str, task: Task) -> TextSource:
+    provenance = task.provenance.get("inventory", task.provenance["train"])
+    if name == "definitions":
+        provenance = provenance | {"fingerprint": fingerprint([provenance, name])}
+
+    def dataset() -> tf.data.Dataset:
+        synsets = task.inventory.synsets()
+        if name == "definitions":
+            return _strings(synset.definition for synset in synsets)
+        return _strings(example for synset in synsets for example in synset.examples)
+
+    return TextSource(name, provenance, dataset, running=False)
+
+
+def _file_fingerprint(path: str, encoding: str) -> str:
+    if is_remote(path):
         stat = tf.io.gfile.stat(path)
         identity = fingerprint([path, stat.length, stat.mtime_nsec])
     else:
@@ -92,25 +96,30 @@ def _file_source(path: str, encoding: str) -> TextSource:
         codec = codecs.lookup(encoding).name
     except LookupError:
         raise WsdError(f"--encoding={encoding}: not a text encoding") from None
-    if codec != "utf-8":
-        identity = fingerprint([identity, codec])
+    return identity if codec == "utf-8" else fingerprint([identity, codec])
 
+
+def _file_source(path: str, encoding: str) -> TextSource:
     def decoded(decode: Callable[[IO[bytes], str, str], Iterator[str]]) -> Iterator[str]:
         with reading(path, zlib.error), _opened(path) as stored:
             file: Any = gzip.open(stored) if path.lower().endswith(".gz") else stored  # noqa: SIM115
             yield from decode(file, path, encoding)
 
     def dataset() -> tf.data.Dataset:
-        for _ in decoded(text_blocks):  # first, as tf.data would bury an error in a traceback
+        # The file is decoded once beforehand, as tf.data would bury an error in a traceback.
+        for _ in decoded(text_blocks):
             pass
         return _strings(decoded(text_lines))
 
-    provenance = {"source": f"local {os.path.basename(path)}", "fingerprint": identity}
+    provenance = {
+        "source": f"local {os.path.basename(path)}",
+        "fingerprint": _file_fingerprint(path, encoding),
+    }
     return TextSource(path, provenance, dataset)
 
 
 def _opened(path: str) -> IO[bytes]:
-    return io.BufferedReader(_RemoteFile(path)) if "://" in path else open(path, "rb")
+    return io.BufferedReader(_RemoteFile(path)) if is_remote(path) else open(path, "rb")
 
 
 class _RemoteFile(io.RawIOBase):
@@ -133,24 +142,37 @@ def _nltk_source(name: str) -> TextSource:
         raise WsdError(f"nltk:{name}: holds documents of the evaluation sets, so it is never used")
     if name not in catalog.TEXT_CORPORA:
         raise WsdError(f"nltk:{name}: not one of {', '.join(catalog.TEXT_CORPORA)}")
-    corpus, folder = catalog.TEXT_CORPORA[name], store.folder(name)
+    corpus = catalog.TEXT_CORPORA[name]
+    folder = store.folder(name)
+    separator = r"\n\s*\n" if corpus.wrapped else r"\n"
 
-    def passages() -> Iterator[str]:
+    def paragraphs() -> Iterator[str]:
         for path in sorted(folder.glob(corpus.files)):
-            if path.name not in catalog.TEST_DOCUMENTS:
-                text = path.read_text(corpus.encoding)
-                if mark := corpus.tag_separator:
-                    text = re.sub(rf"{mark}[^\s{mark}]*(?=\s|$)", "", text)
-                yield from re.split(r"\n\s*\n" if corpus.wrapped else r"\n", text)
+            if path.name in catalog.TEST_DOCUMENTS:
+                continue
+            text = path.read_text(corpus.encoding)
+            if corpus.tag_separator:
+                text = _without_tags(text, corpus.tag_separator)
+            yield from re.split(separator, text)
 
-    return TextSource(f"nltk:{name}", store.provenance(name), lambda: _strings(passages()))
+    return TextSource(f"nltk:{name}", store.provenance(name), lambda: _strings(paragraphs()))
+
+
+def _without_tags(text: str, separator: str) -> str:
+    """Takes its part-of-speech tag off each word.
+
+    >>> _without_tags("and/or/cc now/rb", "/")
+    'and/or now'
+    """
+    return re.sub(rf"{separator}[^\s{separator}]*(?=\s|$)", "", text)
 
 
 def _tfds_source(name: str) -> TextSource:
     import tensorflow_datasets as tfds
 
+    builder_name = re.split("[/:]", name)[0]  # without its configuration or version
     try:  # here, because `tfds.builder` answers an unknown name by asking a cloud bucket
-        tfds.core.registered.imported_builder_cls(re.split("[/:]", name)[0])
+        tfds.core.registered.imported_builder_cls(builder_name)
     except tfds.core.registered.DatasetNotFoundError:
         raise WsdError(f"tfds:{name}: TFDS has no such dataset") from None
 
@@ -163,7 +185,8 @@ def _tfds_source(name: str) -> TextSource:
             text_of = tf.autograph.experimental.do_not_convert(lambda example: example["text"])
             return builder.as_dataset(split="train").map(text_of)
         except (ValueError, OSError, tfds.download.DownloadError) as error:
-            raise WsdError(f"tfds:{name}: {str(error).strip().splitlines()[0]}") from None
+            first_line = str(error).strip().partition("\n")[0]
+            raise WsdError(f"tfds:{name}: {first_line}") from None
 
     provenance = {"source": f"TFDS {name}", "fingerprint": fingerprint(["tfds", name])}
     return TextSource(f"tfds:{name}", provenance, dataset)

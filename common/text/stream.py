@@ -10,8 +10,11 @@ from common.resources import store
 from wsd_tag.arrays import load_arrays, require_arrays, unpack_lines
 from wsd_tag.errors import WsdError
 
-TOKENS, INDEX = "tokens.int32", "index.npz"
+TOKENS = "tokens.int32"
+INDEX = "index.npz"
+_ID_BYTES = 4
 _BLOCK = 1 << 18  # tokens that `sentences` reads at a time
+_REPEATED = 32  # sentences with which each of its blocks overlaps the one before
 
 
 def stream_folder(fingerprint: str, filter_version: int) -> Path:
@@ -32,7 +35,7 @@ class TokenStream:
         self.dropped = int(index["dropped"])  # sentences that overlapped evaluation text
         self._path = folder / TOKENS
         self.size = int(self.counts.sum())
-        if os.path.getsize(self._path) != 4 * self.size:
+        if os.path.getsize(self._path) != _ID_BYTES * self.size:
             raise WsdError(f"{folder}: damaged; delete it and it will be made again")
 
     def read(self, starts: np.ndarray, length: int) -> np.ndarray:
@@ -43,12 +46,16 @@ class TokenStream:
         rows = np.zeros((len(starts), length), np.int32)
         with self._path.open("rb", buffering=0) as file:
             for row, start in zip(rows, starts.tolist(), strict=True):
-                file.seek(4 * max(start, 0))
-                file.readinto(row[max(-start, 0) :].data)
+                before_stream = max(-start, 0)  # ids, which stay 0
+                file.seek(_ID_BYTES * (start + before_stream))
+                file.readinto(row[before_stream:].data)
         return rows
 
     def sentences(self) -> Iterator[list[list[str]]]:
-        """All of the text, as blocks of consecutive sentences."""
+        """All of the text, as blocks of consecutive sentences.
+
+        The blocks overlap, so that a run of words that crosses a block's end is whole in the next.
+        """
         block: list[list[str]] = []
         for start in range(0, self.size, _BLOCK):
             [ids] = self.read(np.array([start]), min(_BLOCK, self.size - start))
@@ -57,4 +64,4 @@ class TokenStream:
                     block.append([])
                 block[-1].append(self.words[abs(id)])
             yield block
-            block = [block[-1].copy()]  # it may go on in the next block
+            block = [sentence.copy() for sentence in block[-_REPEATED:]]  # the last may go on

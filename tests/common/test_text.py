@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import unicodedata
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from common.corpora.task import TaskSettings, load_task
 from common.resources import catalog, load, store
-from common.text.overlap import OverlapFilter
+from common.text.overlap import LiteralFilter, OverlapFilter
 from common.text.sources import text_sources
 from common.text.spool import token_stream
 from wsd_tag.errors import WsdError
@@ -65,6 +66,28 @@ def test_overlap_is_found_across_tokenisations_and_line_breaks():
     assert OverlapFilter(protected).clean(tokens) == [tokens[2], tokens[4]]
 
 
+@given(st.lists(st.integers(1, 5), min_size=12, max_size=12), st.integers(1, 6))
+def test_text_in_blocks_is_filtered_as_it_is_whole(lengths, block_size):
+    words = iter(f"w{number}" for number in range(60))
+    sentences = [[next(words) for _ in range(length)] for length in lengths]
+    shared = [f"w{number}" for number in range(2, 12)]
+    overlap = OverlapFilter([sentence(" ".join(["x", *shared]))])
+    blocks = list(overlap.clean_blocks(itertools.batched(sentences, block_size, strict=False)))
+    expected = [tokens for tokens in sentences if not set(tokens) & set(shared)]
+    assert [tokens for block in blocks for tokens in block.kept] == expected
+    assert sum(block.dropped for block in blocks) == len(sentences) - len(expected)
+
+
+def test_a_run_across_two_reads_is_dropped_except_from_a_format_1_stream(tmp_path):
+    lines = ["filler"] * 2047 + ["one two three four five", "six seven eight nine ten", "end"]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    protected = [sentence(f"Zero {lines[2047]} {lines[2048]}")]
+    stream = stream_of(tmp_path, protected=protected)
+    assert (stream.words, stream.size, stream.dropped) == (["", "filler", "end"], 2048, 2)
+    literal = token_stream(text_sources([str(tmp_path)], None), LiteralFilter(protected))
+    assert sentences_in(literal) == lines
+
+
 def full_width(text):
     return "".join(chr(ord(c) + 0xFEE0) if "!" <= c <= "~" else c for c in text)
 
@@ -101,6 +124,9 @@ def test_a_stream_gives_its_sentences_back_whole(tmp_path, monkeypatch):
     (tmp_path / "a.txt").write_text("a b c d e f g h i j. k l.")
     found = {" ".join(s) for block in stream_of(tmp_path).sentences() for s in block}
     assert {"a b c d e f g h i j .", "k l ."} <= found
+    (tmp_path / "a.txt").write_text("a b c. d e f. g h i. j k l.")
+    overlap = OverlapFilter([sentence("b c d e f g h i j k")])
+    assert any(overlap.clean(block) != block for block in stream_of(tmp_path).sentences())
 
 
 @pytest.mark.parametrize("root", ["local", "ram://texts"])
