@@ -3,29 +3,34 @@
 import math
 
 import numpy as np
+import tensorflow as tf
 
+from common.nn.tensors import Tensor
 from common.text.stream import TokenStream
+from common.training.batching import Share, mapped, step_seed
+from fofe_wsd.paper.blocks import BlockOrder
+from fofe_wsd.paper.layout import PretrainingBatch
+from fofe_wsd.paper.sampling import WordSampler
 from fofe_wsd.paper.settings import FofeSettings
-from wsd_tag.arrays import Arrays
 from wsd_tag.errors import WsdError
+from wsd_tag.indexing import ceil_div
 from wsd_tag.vocabulary import PADDING, UNKNOWN, Vocabulary
 
-_ROW_TARGETS = 32
-_HELD_OUT_BLOCKS = 512  # or a fiftieth of a small text
-_SUBSAMPLING = 1e-4  # words more frequent than this are the first to be skipped
-_NEGATIVE_POWER = 0.75
+_MOST_ROW_TARGETS = 32
+_TARGET_STREAM, _NEGATIVE_STREAM = 0, 1  # of a step's random numbers
+_HELD_OUT_SEED = 0
 
 
 def frequent_words(stream: TokenStream, count: int) -> list[str]:
-    order = np.argsort(-stream.counts, kind="stable")[:count]
-    return [stream.words[id] for id in order.tolist() if stream.counts[id]]
+    commonest = np.argsort(-stream.counts, kind="stable")[:count]
+    return [stream.words[id] for id in commonest.tolist() if stream.counts[id] > 0]
 
 
 class TextBatches:
     """The text is cut into blocks. A row is a block, with a window's margin on either side.
 
-    An epoch visits the blocks by a stride that is coprime with their number, which needs no memory
-    and no state. The first `words` ids of `vocabulary` can be predicted.
+    The first `words` ids of `vocabulary` can be predicted. Only an epoch's plan and the reads of
+    the file run in Python.
     """
 
     def __init__(
@@ -36,84 +41,103 @@ class TextBatches:
         settings: FofeSettings,
         seed: int,
     ) -> None:
-        self.stream, self.settings, self.seed, self.words = stream, settings, seed, words
-        self.targets = math.gcd(settings.batch_size, _ROW_TARGETS)
-        self.rows = settings.batch_size // self.targets
-        self.span = round(self.targets / settings.targets_kept)
-        self._blocks = -(-stream.size // self.span)
-        if self._blocks < 2:
+        self.stream = stream
+        self.words = words
+        self.settings = settings
+        self._seed = seed
+        self._row_targets = math.gcd(settings.batch_size, _MOST_ROW_TARGETS)
+        self._rows = settings.batch_size // self._row_targets
+        self._block_size = round(self._row_targets / settings.targets_kept)
+
+        blocks = ceil_div(stream.size, self._block_size)
+        if blocks < 2:
             raise WsdError(f"--text: {stream.size} tokens are too few to train on")
-        self._held_out = max(1, min(_HELD_OUT_BLOCKS, self._blocks // 50))
-        self.steps_per_epoch = -(-(self._blocks - self._held_out) // self.rows)
+        self._order = BlockOrder(blocks, seed)
+        self.steps_per_epoch = ceil_div(self._order.training, self._rows)
 
-        self._ids = np.array([PADDING, *vocabulary.ids(stream.words[1:])], np.int32)
-        counts = np.bincount(self._labels(self._ids), stream.counts, words)
-        self._appeal = np.ones(words)
-        if self.span > self.targets:
-            self._appeal = np.minimum(
-                1, np.sqrt(_SUBSAMPLING * stream.size / np.maximum(counts, 1))
-            )
-        self._appeal[PADDING] = 1e-12
-        frequencies = (counts + 0.5) * self._appeal
-        self.log_prior = np.log(frequencies / frequencies.sum()).astype(np.float32)
-        chances = frequencies**_NEGATIVE_POWER / np.sum(frequencies**_NEGATIVE_POWER)
-        self._cumulative = np.cumsum(chances)
-        self._log_expected = np.log(settings.negatives * chances).astype(np.float32)
+        # For each of the stream's ids, the vocabulary's.
+        self._token_ids = np.array([PADDING, *vocabulary.ids(stream.words[1:])], np.int32)
+        labels = self._labels(self._token_ids).numpy()
+        counts = np.bincount(labels, stream.counts, minlength=words)
+        self._skips_tokens = self._block_size > self._row_targets
+        self.sampler = WordSampler(counts, settings, self._skips_tokens)
 
-    def training(self, step: int, replica: int = 0, replicas: int = 1) -> Arrays:
-        epoch, number = divmod(step, self.steps_per_epoch)
-        count = self._blocks - self._held_out
-        places = range(number * self.rows, min((number + 1) * self.rows, count))
-        shuffled = _strided(places, count, np.random.default_rng([self.seed, 0, epoch]))
-        blocks = self._block_numbers([self._held_out + place for place in shuffled])
-        share = -(-self.rows // replicas)
-        rows = np.arange(replica * share, (replica + 1) * share)
-        return self._batch(blocks, rows, np.random.default_rng([self.seed, 1, step]))
+    def training(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
+        """Maps step numbers to one replica's `PretrainingBatch`."""
 
-    def held_out(self) -> list[Arrays]:
-        """Blocks whose words are never training targets; the same ones for every seed."""
-        blocks = self._block_numbers(list(range(self._held_out)))
-        rng = np.random.default_rng(0)
-        parts = [blocks[start : start + self.rows] for start in range(0, len(blocks), self.rows)]
-        return [self._batch(part, np.arange(len(part)), rng) for part in parts]
+        def batch_of(step: Tensor) -> PretrainingBatch:
+            epoch = step // self.steps_per_epoch
+            slots = share.slots(self._rows)
+            places, is_real = self._places(step % self.steps_per_epoch, slots, self._order.training)
+            blocks = self._order.training_blocks(places, epoch)
+            return self._batch(blocks, is_real, slots, self._seed, step)
 
-    def _block_numbers(self, places: list[int]) -> np.ndarray:
-        return np.array(_strided(places, self._blocks, np.random.default_rng(0)))
+        return mapped(steps, batch_of)
 
-    def _labels(self, ids: np.ndarray) -> np.ndarray:
-        return np.where(ids < self.words, ids, UNKNOWN)
+    def held_out(self) -> tf.data.Dataset:
+        """Batches whose words are never training targets; the same ones for every seed."""
 
-    def _batch(self, blocks: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
-        """The `rows` of the step that covers `blocks`; those past its end are padding."""
+        def batch_of(number: Tensor) -> PretrainingBatch:
+            slots = tf.range(self._rows)
+            places, is_real = self._places(number, slots, self._order.held_out)
+            blocks = self._order.held_out_blocks(places)
+            return self._batch(blocks, is_real, slots, _HELD_OUT_SEED, number)
+
+        return mapped(tf.data.Dataset.range(ceil_div(self._order.held_out, self._rows)), batch_of)
+
+    def _places(self, number: Tensor, slots: Tensor, blocks: int) -> tuple[Tensor, Tensor]:
+        """Where the rows `slots` of the batch `number` stand in a pass over so many `blocks`.
+
+        Also returns whether each row is real. One that is padding repeats the batch's last real
+        row, because Adam moves every table row that a step reads, even without a gradient.
+        """
+        places = number * self._rows + tf.cast(slots, tf.int64)
+        end = tf.minimum((number + 1) * self._rows, blocks)
+        return tf.minimum(places, end - 1), places < end
+
+    def _batch(
+        self, blocks: Tensor, is_real_row: Tensor, slots: Tensor, seed: int, step: Tensor
+    ) -> PretrainingBatch:
         window = self.settings.window
-        starts = blocks.take(rows, mode="clip") * self.span - window
-        signed = self.stream.read(starts, self.span + 2 * window)
-        tokens = self._ids[np.abs(signed)]
-        labels = self._labels(tokens[:, window:-window])
-        # Drawn for the whole step, so that a row's targets don't depend on its replica.
-        priorities = rng.random((len(blocks), self.span)).take(rows, 0, mode="clip")
-        picks = np.sort(np.argsort(priorities / self._appeal[labels])[:, : self.targets])
-        labels = np.take_along_axis(labels, picks, 1)
-        draws = np.searchsorted(self._cumulative[:-1], rng.random(self.settings.negatives))
-        positions = (picks + window).astype(np.int32)
+        signed_ids = self._read(blocks)
+        tokens = tf.gather(self._token_ids, tf.abs(signed_ids))
+        starts_sentence = signed_ids <= 0  # 0 lies beyond the ends of the text
+        sentences = tf.cumsum(tf.cast(starts_sentence, tf.int32), axis=1)
+
+        block_labels = self._labels(tokens[:, window:-window])
+        picks = self._picks(block_labels, slots, step_seed(seed, step, _TARGET_STREAM))
+        positions = picks + window
+        labels = tf.reshape(tf.gather(block_labels, picks, batch_dims=1), [-1])
+        in_real_row = tf.reshape(tf.broadcast_to(is_real_row[:, None], picks.shape), [-1])
+        draws = self.sampler.negatives(step_seed(seed, step, _NEGATIVE_STREAM))
         return {
             "tokens": tokens,
-            "sentences": np.cumsum(signed <= 0, axis=1, dtype=np.int32),
+            "sentences": sentences,
             "first": positions,
             "last": positions,
-            "labels": labels.ravel(),
-            "draws": draws.astype(np.int32),
-            "labels_log_expected": self._log_expected[labels.ravel()],
-            "draws_log_expected": self._log_expected[draws],
-            "real": ((labels != PADDING) & (rows < len(blocks))[:, None]).ravel(),
+            "labels": labels,
+            "labels_log_expected": self.sampler.log_expected(labels),
+            "draws": draws,
+            "draws_log_expected": self.sampler.log_expected(draws),
+            "real": in_real_row & (labels != PADDING),
         }
 
+    def _read(self, blocks: Tensor) -> Tensor:
+        """The stream's ids [rows, tokens] in `blocks` and their margins."""
+        starts = blocks * self._block_size - self.settings.window
+        length = self._block_size + 2 * self.settings.window
+        ids = tf.numpy_function(self.stream.read, [starts, length], tf.int32, stateful=False)
+        return tf.ensure_shape(ids, [blocks.shape[0], length])
 
-def _strided(places: range | list[int], count: int, rng: np.random.Generator) -> list[int]:
-    """Where a permutation of range(count), chosen by `rng`, sends `places`."""
-    # Near the golden section, any run of consecutive places spreads over the whole range.
-    stride = int(count * rng.uniform(0.6175, 0.6185))
-    while math.gcd(stride, count) != 1:
-        stride += 1
-    offset = int(rng.integers(count))
-    return [(place * stride + offset) % count for place in places]
+    def _labels(self, tokens: Tensor) -> Tensor:
+        """A word that can't be predicted counts as unknown."""
+        return tf.where(tokens < self.words, tokens, UNKNOWN)
+
+    def _picks(self, block_labels: Tensor, slots: Tensor, seed: Tensor) -> Tensor:
+        """The positions [rows, row targets] of the targets within their blocks."""
+        if not self._skips_tokens:
+            return tf.broadcast_to(tf.range(self._block_size), block_labels.shape)
+        # Drawn for the whole step, so that a row's targets don't depend on its replica.
+        noise = tf.random.stateless_uniform([self._rows, self._block_size], seed, dtype=tf.float64)
+        own_noise = tf.gather(noise, tf.minimum(slots, self._rows - 1))
+        return self.sampler.targets(block_labels, own_noise, self._row_targets)

@@ -1,13 +1,17 @@
 """Pre-training the pseudo language model: what the shared loop needs."""
 
+import functools
+from collections.abc import Callable
+
 import keras
 import numpy as np
 import tensorflow as tf
 
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors, known_words
+from common.nn.tensors import Tensor
 from common.text.stream import TokenStream
-from common.training.batching import Share, numpy_batches
+from common.training.batching import Share, mapped
 from common.training.devices import Cluster
 from common.training.folder import VOCABULARY
 from common.training.job import Job
@@ -19,7 +23,7 @@ from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
 from fofe_wsd.paper.system import FofeSystem
 from wsd_tag.arrays import Arrays, pack_lines
 from wsd_tag.instances import encode
-from wsd_tag.records import targets_of
+from wsd_tag.records import Sentence, targets_of
 from wsd_tag.vocabulary import Vocabulary
 
 _FREQUENT_VECTORS = 100_000
@@ -39,59 +43,83 @@ class FofeJob(Job):
         seed: int,
         cluster: Cluster,
     ) -> None:
-        self.task, self.classifier, self.cluster = task, classifier, cluster
+        self.settings = settings
+        self.task = task
+        self.classifier = classifier
+
         vocabulary = Vocabulary(frequent_words(stream, settings.vocabulary_size))
-        words, table = len(vocabulary), None
-        if vectors:
-            if settings.freeze_embeddings:  # then a word needs no training to be of use as input
-                more = known_words(vectors, _FREQUENT_VECTORS, task.train, task.inventory)
-                vocabulary = Vocabulary([*vocabulary.words, *more])
-            table = vectors.table(vocabulary.words)
-        self._frozen = (
-            {"vectors": table} if table is not None and settings.freeze_embeddings else {}
-        )
-        self.batches = TextBatches(stream, vocabulary, words, settings, seed)
-        self.batch_size, self.steps_per_epoch = settings.batch_size, self.batches.steps_per_epoch
+        predicted_words = len(vocabulary)
+        if vectors and settings.freeze_embeddings:
+            # Then a word needs no training to be of use as input.
+            more = known_words(vectors, _FREQUENT_VECTORS, task.train, task.inventory)
+            vocabulary = Vocabulary([*vocabulary.words, *more])
+        table = vectors.table(vocabulary.words) if vectors else None
+        self._frozen_table = table if settings.freeze_embeddings else None
+
+        self.batches = TextBatches(stream, vocabulary, predicted_words, settings, seed)
+        self.batch_size = settings.batch_size
+        self.steps_per_epoch = self.batches.steps_per_epoch
 
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.embedder = Embedder(settings, vocabulary, table, cluster.policy)
-            self.model = PseudoLanguageModel(self.embedder.encoder, words, dtype=cluster.policy)
-            self.model.build(None)
-            self.model.word_biases.table.assign(self.batches.log_prior[:, None])
-            if table is not None and settings.projection:
-                self.model.word_vectors.table.assign(
-                    table[:words].astype(np.float32) * _OUTPUT_SCALE
-                )
-        self._held_out = [*map(self.embedder.encoder.inputs, self.batches.held_out())]
-        self._loss = traced(lambda batch: self.model(batch), self._held_out[0])
+            self.model = self._starting_model(table, cluster.policy)
+
+    def _starting_model(self, table: np.ndarray | None, policy: str) -> PseudoLanguageModel:
+        """Its head starts from the words' frequencies, and from their vectors where those fit."""
+        words = self.batches.words
+        model = PseudoLanguageModel(self.embedder.encoder, words, dtype=policy)
+        model.build(None)
+        model.word_biases.table.assign(self.batches.sampler.log_prior[:, None])
+        if table is not None and self.settings.projection:
+            model.word_vectors.table.assign(table[:words].astype(np.float32) * _OUTPUT_SCALE)
+        return model
 
     @property
     def kept_model(self) -> keras.Model:
         return self.embedder.encoder
 
     def fixed_files(self) -> dict[str, Arrays]:
-        return {VOCABULARY: {"words": pack_lines(self.embedder.vocabulary.words), **self._frozen}}
+        arrays = {"words": pack_lines(self.embedder.vocabulary.words)}
+        if self._frozen_table is not None:
+            arrays["vectors"] = self._frozen_table
+        return {VOCABULARY: arrays}
 
     def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
-        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
+        return self._for_encoder(self.batches.training(steps, share), share.static)
 
-    def batch(self, step: int, replica: int) -> Arrays:
-        batch = self.batches.training(step, replica, self.cluster.replicas)
-        return self.embedder.encoder.inputs(batch, static=self.cluster.xla)
+    def _for_encoder(self, batches: tf.data.Dataset, static: bool = False) -> tf.data.Dataset:
+        inputs = self.embedder.encoder.inputs
+        return mapped(batches, lambda batch: inputs(batch, self.settings.window, static))
 
     def evaluate(self) -> dict[str, float]:
-        outputs = [self._loss(batch) for batch in self._held_out]
-        loss, count = (sum(float(output[name]) for output in outputs) for name in ("loss", "count"))
-        task = self.task
-        sentences = task.train
-        if not (self.classifier.center or self.classifier.discriminant):
-            # Then other words' instances change nothing.
-            asked = {target.lemma for target in targets_of(task.all_dev)}
-            sentences = [
-                s._replace(targets=tuple(t for t in s.targets if t.lemma in asked))
-                for s in sentences
-            ]
-        train = encode(sentences, self.embedder.vocabulary, task.inventory)
-        system = FofeSystem.fit(self.embedder, task.inventory, train, self.classifier)
-        return {**task.dev_scores(system.predict(task.all_dev)), "loss": loss / count}
+        inventory = self.task.inventory
+        train = encode(self._classifier_examples(), self.embedder.vocabulary, inventory)
+        system = FofeSystem.fit(self.embedder, inventory, train, self.classifier)
+        scores = self.task.dev_scores(system.predict(self.task.all_dev))
+        return scores | {"loss": self._held_out_loss()}
+
+    def _classifier_examples(self) -> list[Sentence]:
+        """The training corpus, without the targets that can't change a development answer."""
+        if self.classifier.center or self.classifier.discriminant:  # these learn from every word
+            return self.task.train
+        asked = {target.lemma for target in targets_of(self.task.all_dev)}
+        sentences = []
+        for sentence in self.task.train:
+            targets = tuple(target for target in sentence.targets if target.lemma in asked)
+            sentences.append(sentence._replace(targets=targets))
+        return sentences
+
+    def _held_out_loss(self) -> float:
+        outputs = [self._traced_model(batch) for batch in self._held_out]
+        loss = sum(float(output["loss"]) for output in outputs)
+        count = sum(float(output["count"]) for output in outputs)
+        return loss / count
+
+    @functools.cached_property
+    def _held_out(self) -> list[Arrays]:
+        return list(self._for_encoder(self.batches.held_out()).as_numpy_iterator())
+
+    @functools.cached_property
+    def _traced_model(self) -> Callable[[Arrays], dict[str, Tensor]]:
+        return traced(lambda batch: self.model(batch), self._held_out[0])

@@ -9,7 +9,7 @@ from common.runs.kind import Inputs, Kind
 from common.startup import load_tensorflow
 from common.training.folder import RunFolder
 from common.training.settings import TrainingSettings
-from fofe_wsd.paper.leaks import filter_kind
+from fofe_wsd.paper.leaks import filter_class
 from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
 from wsd_tag.arguments import Arguments
 from wsd_tag.folder import FolderSettings
@@ -35,10 +35,11 @@ class FofeKind(Kind):
         from common.text.spool import stream_fingerprint, token_stream
 
         folder = RunFolder(arguments.settings(FolderSettings).model_dir, writable=False)
-        overlap = leaks.overlap_filter(task, filter_kind(folder))
+        overlap = leaks.overlap_filter(task, filter_class(folder))
         sources = text_sources(settings.text, task, settings.encoding)
+        distinct_origins = dict.fromkeys(source.provenance["source"] for source in sources)
         provenance["text"] = {
-            "source": ", ".join(dict.fromkeys(source.provenance["source"] for source in sources)),
+            "source": ", ".join(distinct_origins),
             "fingerprint": stream_fingerprint(sources, overlap, settings.max_tokens),
             "filter": overlap.version,
         }
@@ -60,3 +61,9 @@ class FofeKind(Kind):
         from fofe_wsd.paper.system import FofeSystem
 
         return FofeSystem.load(folder, precision)
+
+    def export(self, folder: RunFolder, path: str) -> None:
+        from fofe_wsd.paper.embedder import Embedder
+        from fofe_wsd.paper.export import write_saved_model
+
+        write_saved_model(Embedder.load(folder, "float32"), path)

@@ -23,12 +23,12 @@ from wsd_tag.folder import MANIFEST
 log = logging.getLogger(__name__)
 
 
-def filter_kind(folder: RunFolder) -> type[OverlapFilter]:
+def filter_class(folder: RunFolder) -> type[OverlapFilter]:
     """The filter that the pre-training in `folder` began with, or would begin with."""
-    begun = folder.path and folder.has(MANIFEST)
-    if begun and "filter" not in folder.manifest()["data"].get("text", {}):
-        return LiteralFilter
-    return OverlapFilter
+    if not folder.path or not folder.has(MANIFEST):
+        return OverlapFilter
+    names_its_filter = "filter" in folder.manifest()["data"].get("text", {})
+    return OverlapFilter if names_its_filter else LiteralFilter
 
 
 def unseen_in_pretraining(task: Task, settings: TaskSettings, folder: RunFolder) -> Task:
@@ -48,7 +48,7 @@ def unseen_in_pretraining(task: Task, settings: TaskSettings, folder: RunFolder)
                 f"{flag_of(named[0])}: can't be checked against the text of {folder.path} "
                 f"({error}); restore that text, or pre-train with this flag"
             ) from None
-        leaks = dict.fromkeys(parts, "")
+        leaks = dict.fromkeys(parts, "")  # what can't be checked counts as seen
     for name, sentence in leaks.items():
         if name in named:
             raise WsdError(
@@ -56,7 +56,8 @@ def unseen_in_pretraining(task: Task, settings: TaskSettings, folder: RunFolder)
                 f"{sentence!r}; pre-train with this flag in a new folder, which omits that text"
             )
         log.warning("The %s development data isn't scored: pre-training may have seen it.", name)
-    return dataclasses.replace(task, dev={n: s for n, s in task.dev.items() if n not in leaks})
+    unseen = {name: part for name, part in task.dev.items() if name not in leaks}
+    return dataclasses.replace(task, dev=unseen)
 
 
 def _pretraining_text(folder: RunFolder) -> TokenStream:
@@ -64,13 +65,15 @@ def _pretraining_text(folder: RunFolder) -> TokenStream:
     from common.text.sources import text_sources
     from common.text.spool import stream_fingerprint, token_stream
 
-    kind, identity = filter_kind(folder), folder.manifest()["data"]["text"]["fingerprint"]
-    cached = stream_folder(identity, kind.version)
+    overlap_class = filter_class(folder)
+    identity = folder.manifest()["data"]["text"]["fingerprint"]
+    cached = stream_folder(identity, overlap_class.version)
     if cached.exists():
         return TokenStream(cached)
-    task, settings = stored_task(folder), FofeSettings.from_values(stored_settings(folder))
+    task = stored_task(folder)
+    settings = FofeSettings.from_values(stored_settings(folder))
     sources = text_sources(settings.text, task, settings.encoding)
-    overlap = overlap_filter(task, kind)
+    overlap = overlap_filter(task, overlap_class)
     if stream_fingerprint(sources, overlap, settings.max_tokens) != identity:
         raise WsdError("the text has changed")
     return token_stream(sources, overlap, settings.max_tokens)

@@ -6,8 +6,11 @@ from typing import Self
 import numpy as np
 
 from fofe_wsd.paper.settings import ClassifierSettings
+from wsd_tag.arrays import Arrays
 
 _RIDGE = 0.01  # of the mean variance within senses, which may be singular
+_LEAST_RIDGE = 1e-6
+_LEAST_LENGTH = 1e-12
 
 
 def _unused() -> np.ndarray:
@@ -20,62 +23,88 @@ class Metric:
 
     center: np.ndarray  # [width]
     # The rest are empty without --discriminant.
-    centred_words: np.ndarray = dataclasses.field(default_factory=_unused)  # ascending
-    word_means: np.ndarray = dataclasses.field(default_factory=_unused)  # [centred_words, width]
+    entries: np.ndarray = dataclasses.field(default_factory=_unused)  # [entries], ascending
+    entry_means: np.ndarray = dataclasses.field(default_factory=_unused)  # [entries, width]
     axes: np.ndarray = dataclasses.field(default_factory=_unused)  # [width, width]
 
     @classmethod
     def fit(
         cls,
         embeddings: np.ndarray,
-        words: np.ndarray,
+        entries: np.ndarray,
         ranks: np.ndarray,
         settings: ClassifierSettings,
     ) -> Self:
+        """Takes examples' `embeddings` [examples, width], `entries` and `ranks` [examples]."""
         center = np.zeros(embeddings.shape[1], np.float32)
-        if settings.center and len(words):
-            center = embeddings.mean(axis=0, dtype=np.float64).astype(np.float32)
-        if not (settings.discriminant and len(words)):
+        if len(embeddings) == 0:
             return cls(center)
-        distinct, places = np.unique(words, return_inverse=True)
-        means = _means(embeddings, places)
-        senses = np.unique(places * (ranks.max() + 1) + ranks, return_inverse=True)[1]
-        return cls(center, distinct, means, _discriminants(embeddings - means[places], senses))
+        if settings.center:
+            center = embeddings.mean(axis=0, dtype=np.float64).astype(np.float32)
+        if not settings.discriminant:
+            return cls(center)
 
-    def unit_vectors(self, embeddings: np.ndarray, words: np.ndarray) -> np.ndarray:
+        distinct_entries, entry_groups = np.unique(entries, return_inverse=True)
+        entry_means = _group_means(embeddings, entry_groups)
+        sense_codes = entry_groups * (ranks.max() + 1) + ranks  # one for each entry and rank
+        sense_groups = np.unique_inverse(sense_codes).inverse_indices
+        axes = _discriminants(embeddings - entry_means[entry_groups], sense_groups)
+        return cls(center, distinct_entries, entry_means, axes)
+
+    def unit_vectors(self, embeddings: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """Their products are the similarities. `embeddings`, which may be huge, are overwritten."""
         embeddings -= self.center
-        if self.axes.size:
-            known = np.isin(words, self.centred_words)
-            origins = self.word_means - self.center
-            embeddings[known] -= origins[self.centred_words.searchsorted(words[known])]
+        if self.axes.size > 0:
+            has_mean = np.isin(entries, self.entries)
+            origins = self.entry_means - self.center
+            embeddings[has_mean] -= origins[self.entries.searchsorted(entries[has_mean])]
             embeddings = embeddings @ self.axes
         return normalize(embeddings)
 
+    def to_arrays(self) -> Arrays:
+        return {
+            "center": self.center,
+            "centred_words": self.entries,
+            "word_means": self.entry_means,
+            "axes": self.axes,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        if "axes" not in arrays:  # an older file
+            return cls(arrays["center"])
+        return cls(arrays["center"], arrays["centred_words"], arrays["word_means"], arrays["axes"])
+
 
 def normalize(vectors: np.ndarray) -> np.ndarray:
-    """Scales to unit length, in place."""
-    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+    """Scales [vectors, width] to unit length, in place."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors /= np.maximum(lengths, _LEAST_LENGTH)[:, None]
     return vectors
 
 
-def _means(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _group_means(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """[groups, width], where `groups` [vectors] numbers each vector's group from 0."""
     from scipy.sparse import csr_array
 
     shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
-    return csr_array((shares, (groups, np.arange(len(groups))))) @ vectors
+    averaging = csr_array((shares, (groups, np.arange(len(groups)))))  # [groups, vectors]
+    return averaging @ vectors
 
 
 def _discriminants(vectors: np.ndarray, senses: np.ndarray) -> np.ndarray:
-    """Fisher's axes for all words at once, each scaled by its ratio of the variance between a
-    word's senses to that within them. `vectors` are centred by word, and are overwritten.
+    """Fisher's axes [width, width], for all entries at once.
+
+    Each is scaled by its ratio of the variance between an entry's senses to that within them.
+    `vectors` are centred by entry, and are overwritten.
     """
     from scipy.linalg import eigh
 
-    means = _means(vectors, senses)
-    between = (means.T * np.bincount(senses)) @ means
-    vectors -= means[senses]
+    sense_means = _group_means(vectors, senses)
+    between = (sense_means.T * np.bincount(senses)) @ sense_means
+    vectors -= sense_means[senses]
     within = (vectors.T @ vectors).astype(np.float64)
-    within += np.eye(len(within)) * (_RIDGE * np.trace(within) / len(within) + 1e-6)
+    width = len(within)
+    within += np.eye(width) * (_RIDGE * np.trace(within) / width + _LEAST_RIDGE)
     ratios, axes = eigh(between, within)
     return (axes * ratios * len(vectors) ** 0.5).astype(np.float32)

@@ -6,90 +6,113 @@ from typing import Any, Self
 import keras
 from keras import ops
 
+from common.nn.losses import MASKED
 from common.nn.table import RowTable
+from common.nn.tensors import Tensor
 from fofe_wsd.encoding import Fofe
+from fofe_wsd.paper.layout import PretrainingBatch, TextRows
 from fofe_wsd.paper.settings import FofeSettings
-from wsd_tag.arrays import Arrays
+
+_EMBEDDING_DEVIATION = 0.1  # at the start
 
 
 @keras.saving.register_keras_serializable("fofe_wsd")
 class ContextEncoder(keras.Model):
-    """Maps a batch to context embeddings [targets, context_size], the held-out layer's values.
+    """Maps `TextRows` to context embeddings [targets, context_size], the held-out layer's values.
 
-    A batch holds tokens, sentences, first and last, as `codes` describes them. If it has chosen
-    [targets], only those of the R × T targets go on through the network.
+    A `blank` one starts from zeros, which saves time where stored weights will replace them.
     """
 
     few_large_operations = True
 
-    def __init__(self, settings: FofeSettings, vocabulary: int, **kwargs: Any) -> None:
+    def __init__(
+        self, settings: FofeSettings, vocabulary: int, blank: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.settings, self.vocabulary = settings, vocabulary
-        policy, width = {"dtype": self.dtype_policy}, settings.embedding_size
+        self.settings = settings
+        self.vocabulary = vocabulary
         self.embedding = RowTable(
             vocabulary,
-            width,
-            keras.initializers.RandomNormal(stddev=0.1),
+            settings.embedding_size,
+            "zeros" if blank else keras.initializers.RandomNormal(stddev=_EMBEDDING_DEVIATION),
             given=settings.freeze_embeddings,
             name="embedding",
-            **policy,
+            dtype=self.dtype_policy,
         )
-        self.reader, self._read_width, sizes = self._reader()
+        self.reader = self._make_reader()
+        options = {
+            "kernel_initializer": "zeros" if blank else "glorot_uniform",
+            "dtype": self.dtype_policy,
+        }
         self.stack = [
-            keras.layers.Dense(size, "relu", name=f"hidden_{number}", **policy)
-            for number, size in enumerate(sizes)
+            keras.layers.Dense(size, "relu", name=f"hidden_{number}", **options)
+            for number, size in enumerate(self._dense_sizes())
         ]
         if settings.projection:
-            self.stack.append(keras.layers.Dense(width, name="projection", **policy))
-
-    def _reader(self) -> tuple[Any, int, tuple[int, ...]]:
-        """The layer that reads the context, its width, and the sizes of the layers after it."""
-        s = self.settings
-        fofe = Fofe(s.forgetting_factors, s.order, s.window, dtype=self.dtype_policy)
-        return fofe, fofe.codes * s.embedding_size, s.hidden_sizes
-
-    def inputs(self, batch: Arrays, static: bool = False) -> Arrays:
-        """The batch as `call` takes it. With `static`, its shapes don't depend on the text."""
-        return batch
+            projection = keras.layers.Dense(settings.embedding_size, name="projection", **options)
+            self.stack.append(projection)
 
     def build(self, batch_shape: Any = None) -> None:
         self.embedding.build(None)
-        width = self._read_width
+        self.reader.build((None, None, self.settings.embedding_size))
+        width = self._read_width()
         for layer in self.stack:
             layer.build((None, width))
             width = layer.units
 
-    def call(self, batch: dict[str, Any]) -> Any:
-        values = self._read(self.embedding(batch["tokens"]), batch)
+    def call(self, batch: TextRows) -> Tensor:
+        values = self._read(batch)
         for layer in self.stack:
             values = layer(values)
         return values
 
-    def _read(self, embeddings: Any, batch: dict[str, Any]) -> Any:
-        codes = self.reader(embeddings, batch["sentences"], batch["first"], batch["last"])
-        codes = ops.reshape(codes, (-1, self._read_width))
-        return ops.take(codes, batch["chosen"], axis=0) if "chosen" in batch else codes
+    # The LSTM baseline replaces the next five methods.
+
+    @staticmethod
+    def inputs[Batch: TextRows](batch: Batch, window: int, static: bool = False) -> Batch:
+        """The input pipeline's last step. With `static`, no shape depends on the text."""
+        return batch
+
+    def _make_reader(self) -> keras.Layer:
+        settings = self.settings
+        return Fofe(
+            settings.forgetting_factors, settings.order, settings.window, dtype=self.dtype_policy
+        )
+
+    def _read(self, batch: TextRows) -> Tensor:
+        """Each target's left and right codes, as [targets, codes × embedding_size]."""
+        targets = {"sentences": batch["sentences"], "first": batch["first"], "last": batch["last"]}
+        codes = self.reader(self.embedding(batch["tokens"]), targets=targets)
+        codes = ops.reshape(codes, (-1, self._read_width()))
+        if "chosen" in batch:
+            return ops.take(codes, batch["chosen"], axis=0)
+        return codes
+
+    def _read_width(self) -> int:
+        return self.reader.codes * self.settings.embedding_size
+
+    def _dense_sizes(self) -> tuple[int, ...]:
+        return self.settings.hidden_sizes
 
     def get_config(self) -> dict[str, Any]:
         settings = dataclasses.asdict(self.settings)
-        return {**super().get_config(), "settings": settings, "vocabulary": self.vocabulary}
+        return super().get_config() | {"settings": settings, "vocabulary": self.vocabulary}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{**config, "settings": FofeSettings.from_values(config["settings"])})
+        options = dict(config)
+        settings = FofeSettings.from_values(options.pop("settings"))
+        return cls(settings, **options)
 
 
+@keras.saving.register_keras_serializable("fofe_wsd")
 class PseudoLanguageModel(keras.Model):
-    """Predicts each target from its context embedding, by a sampled softmax.
+    """Predicts each target, one of the first `words` ids, by a sampled softmax."""
 
-    Beside the encoder's arrays, a batch holds the right words as labels [targets]; the shared draws
-    [negatives]; for both, as NAME_log_expected, the logarithm of how often the word is expected
-    among the draws; and real [targets], which is false for padding.
-    """
-
-    def __init__(self, encoder: keras.Model, words: int, **kwargs: Any) -> None:
+    def __init__(self, encoder: ContextEncoder, words: int, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
-        self.encoder, self.words = encoder, words
+        self.encoder = encoder
+        self.words = words
         self.few_large_operations = encoder.few_large_operations
         width = encoder.settings.context_size
         self.word_vectors = RowTable(words, width, name="word_vectors", dtype=self.dtype_policy)
@@ -100,26 +123,36 @@ class PseudoLanguageModel(keras.Model):
             if not layer.built:
                 layer.build(None)
 
-    def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
+    def call(self, batch: PretrainingBatch, training: bool = False) -> dict[str, Tensor]:
         """Returns the "loss" summed over "count" targets."""
-        contexts = self.encoder(batch)
+        contexts = self.encoder(batch)  # [targets, context_size]
         labels, draws = batch["labels"], batch["draws"]
-        biases = [
-            self.word_biases(batch[name])[:, 0] - batch[f"{name}_log_expected"]
-            for name in ("labels", "draws")
-        ]
-        right = ops.sum(ops.cast(contexts * self.word_vectors(labels), "float32"), -1) + biases[0]
-        drawn = ops.cast(ops.matmul(contexts, ops.transpose(self.word_vectors(draws))), "float32")
-        drawn = ops.where(ops.equal(labels[:, None], draws), -1e9, drawn + biases[1])
-        losses = ops.softplus(ops.logsumexp(drawn, -1) - right)
+
+        products = ops.cast(contexts * self.word_vectors(labels), "float32")
+        label_biases = self._biases(labels, batch["labels_log_expected"])
+        label_scores = ops.sum(products, axis=-1) + label_biases  # [targets]
+
+        matches = ops.matmul(contexts, ops.transpose(self.word_vectors(draws)))
+        draw_biases = self._biases(draws, batch["draws_log_expected"])
+        draw_scores = ops.cast(matches, "float32") + draw_biases  # [targets, negatives]
+        is_label = ops.equal(labels[:, None], draws)
+        draw_scores = ops.where(is_label, MASKED, draw_scores)
+
+        # Minus the logarithm of the label's share of a softmax over it and the draws.
+        losses = ops.softplus(ops.logsumexp(draw_scores, axis=-1) - label_scores)
         real = ops.cast(batch["real"], "float32")
         return {"loss": ops.sum(losses * real), "count": ops.sum(real)}
 
+    def _biases(self, words: Tensor, log_expected: Tensor) -> Tensor:
+        """They make up for some words being drawn more often than others."""
+        return self.word_biases(words)[:, 0] - log_expected
+
     def get_config(self) -> dict[str, Any]:
         encoder = keras.saving.serialize_keras_object(self.encoder)
-        return {**super().get_config(), "encoder": encoder, "words": self.words}
+        return super().get_config() | {"encoder": encoder, "words": self.words}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        encoder = keras.saving.deserialize_keras_object(config["encoder"])
-        return cls(**{**config, "encoder": encoder})
+        options = dict(config)
+        encoder = keras.saving.deserialize_keras_object(options.pop("encoder"))
+        return cls(encoder, **options)

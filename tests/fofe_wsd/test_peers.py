@@ -8,7 +8,6 @@ import tensorflow as tf
 
 from common.training.devices import Cluster
 from common.training.weights import weight_arrays
-from experiments import training
 from experiments.benchmarks.fofe import ours, ratios
 from experiments.benchmarks.fofe.workload import fofe_arguments
 from experiments.benchmarks.workloads import Workload
@@ -33,8 +32,8 @@ def test_pytorch_fofe(cluster):
     from experiments.benchmarks.fofe import pytorch
     from experiments.benchmarks.torch_training import tensors
 
-    job, w = shaken(training.inputs_of("fofe", fofe_arguments(SAMPLE)).make_job(cluster))
-    peer = pytorch.TorchFofe(job.batches.settings, job.batches.words)
+    job, w = shaken(ours.fofe_job(SAMPLE, cluster))
+    peer = pytorch.TorchFofe(job.settings, job.batches.words)
     state = {
         f"{name}.weight": w[f"{name}.table"]
         for name in ("embedding", "word_vectors", "word_biases")
@@ -45,10 +44,19 @@ def test_pytorch_fofe(cluster):
             f"hidden.{2 * i}.bias": w[f"hidden_{i}.bias"],
         }
     peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
-    batch = job.batch(0, 0)
+    batch = job.batch_of(0)
     assert peer(tensors(batch)).item() * 64 == pytest.approx(
         float(job.model(batch)["loss"]), rel=1e-4
     )
+
+
+def test_the_equal_comparison_takes_one_precision_for_both_sides():
+    def rates(name, bfloat16, float32):
+        return {f"{name} bfloat16": {"median": bfloat16}, f"{name} float32": {"median": float32}}
+
+    equal, unequal = ratios._keras_lines(rates("ours", 20, 12), rates("plain Keras", 5, 8))
+    assert (equal["name"], equal["ratio"]) == ("fofe_train_vs_keras_equal", 1.5)
+    assert (unequal["name"], unequal["ratio"]) == ("fofe_train_vs_keras", 2.5)
 
 
 def test_useful_flops_counts_the_dense_weights_and_the_samples():

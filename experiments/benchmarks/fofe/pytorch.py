@@ -1,62 +1,75 @@
 """The pseudo language model in PyTorch, with sparse tables."""
 
 import itertools
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from experiments.benchmarks.fofe.workload import text_batches
+from experiments.benchmarks.fofe.workload import fofe_settings, load_batches
 from experiments.benchmarks.torch_training import Batch, training_work
 from experiments.benchmarks.workloads import Workload
 from fofe_wsd.paper.settings import FofeSettings
 
+_LEFT, _RIGHT = -1, 1
+
 
 class TorchFofe(nn.Module):
-    """Reads what `TextBatches` makes, and returns the mean loss."""
+    """Reads a `PretrainingBatch`, and returns the mean loss."""
 
     def __init__(self, settings: FofeSettings, words: int) -> None:
         super().__init__()
         self.settings = settings
-        widths = [2 * settings.order * settings.embedding_size, *settings.hidden_sizes]
         self.embedding = nn.Embedding(words, settings.embedding_size, sparse=True)
-        pairs = itertools.pairwise(widths)
-        self.hidden = nn.Sequential(
-            *(x for pair in pairs for x in (nn.Linear(*pair), nn.ReLU(inplace=True)))
-        )
-        self.word_vectors, self.word_biases = (
-            nn.Embedding.from_pretrained(torch.zeros(words, width), freeze=False, sparse=True)
-            for width in (widths[-1], 1)
-        )
+        widths = [2 * settings.order * settings.embedding_size, *settings.hidden_sizes]
+        self.hidden = nn.Sequential()
+        for inputs, outputs in itertools.pairwise(widths):
+            self.hidden.extend([nn.Linear(inputs, outputs), nn.ReLU(inplace=True)])
+        self.word_vectors = _zero_table(words, widths[-1])
+        self.word_biases = _zero_table(words, 1)
 
     def forward(self, batch: Batch) -> Tensor:
-        settings, sentences, at = self.settings, batch["sentences"], batch["first"].long()
-        distances = torch.arange(sentences.shape[1]) - at[..., None]
-        counts = (sentences[:, None] == sentences.gather(1, at)[..., None]) & (
-            distances.abs() <= settings.window
-        )
-        ages = [side * distances - 1 - skip for side in (-1, 1) for skip in range(settings.order)]
-        age = torch.stack(ages, 2)
-        powers = settings.forgetting_factors[0] ** torch.arange(
-            sentences.shape[1], dtype=torch.float32
-        )
-        weights = powers[age.clamp(min=0)] * ((age >= 0) & counts[:, :, None])
-        codes = weights.flatten(1, 2) @ self.embedding(batch["tokens"])
-        contexts = self.hidden(codes.reshape(at.numel(), -1))
+        labels, draws = batch["labels"], batch["draws"]
+        codes = self._code_weights(batch) @ self.embedding(batch["tokens"])
+        contexts = self.hidden(codes.reshape(len(labels), -1))
 
-        names = ("labels", "draws")
-        vectors = [self.word_vectors(batch[name]).to(contexts.dtype) for name in names]
-        biases = [self.word_biases(batch[n])[:, 0] - batch[f"{n}_log_expected"] for n in names]
-        right = (contexts * vectors[0]).sum(-1, dtype=torch.float32) + biases[0]
-        accidents = batch["labels"][:, None] == batch["draws"]
-        drawn = (contexts @ vectors[1].T + biases[1]).masked_fill(accidents, -1e9)
-        return (nn.functional.softplus(drawn.logsumexp(-1) - right) * batch["real"]).mean()
+        label_vectors = self.word_vectors(labels).to(contexts.dtype)
+        label_biases = self.word_biases(labels)[:, 0] - batch["labels_log_expected"]
+        label_scores = (contexts * label_vectors).sum(-1, dtype=torch.float32) + label_biases
+
+        draw_vectors = self.word_vectors(draws).to(contexts.dtype)
+        draw_biases = self.word_biases(draws)[:, 0] - batch["draws_log_expected"]
+        draw_scores = contexts @ draw_vectors.T + draw_biases
+        draw_scores = draw_scores.masked_fill(labels[:, None] == draws, -1e9)
+
+        losses = nn.functional.softplus(draw_scores.logsumexp(-1) - label_scores)
+        return (losses * batch["real"]).mean()
+
+    def _code_weights(self, batch: Batch) -> Tensor:
+        """[rows, targets × codes, tokens], the weight of each token in each code."""
+        settings = self.settings
+        sentences, positions = batch["sentences"], batch["first"].long()
+        length = sentences.shape[1]
+        distances = torch.arange(length) - positions[..., None]  # [rows, targets, tokens]
+        in_sentence = sentences[:, None] == sentences.gather(1, positions)[..., None]
+        in_reach = in_sentence & (distances.abs() <= settings.window)
+
+        sides_and_skips = itertools.product((_LEFT, _RIGHT), range(settings.order))
+        ages = torch.stack([side * distances - 1 - skip for side, skip in sides_and_skips], 2)
+        powers = settings.forgetting_factors[0] ** torch.arange(length, dtype=torch.float32)
+        in_code = (ages >= 0) & in_reach[:, :, None]
+        return (powers[ages.clamp(min=0)] * in_code).flatten(1, 2)
 
 
-def fofe(workload: Workload, precision: str) -> dict[str, Any]:
-    batches = text_batches(workload)
-    model, size = TorchFofe(batches.settings, batches.words), batches.settings.batch_size
-    source = map(batches.training, itertools.count())
-    return {
-        "train": workload.rates(training_work(model, source, lambda b: (model(b), size), precision))
-    }
+def _zero_table(words: int, width: int) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(torch.zeros(words, width), freeze=False, sparse=True)
+
+
+def fofe(workload: Workload, precision: str, batches_path: str) -> dict[str, list[float]]:
+    settings = fofe_settings(workload)
+    batches, words = load_batches(batches_path)
+    model = TorchFofe(settings, words)
+
+    def loss_and_count(batch: Batch) -> tuple[Tensor, float]:
+        return model(batch), settings.batch_size
+
+    return {"train": workload.rates(training_work(model, batches, loss_and_count, precision))}

@@ -1,14 +1,16 @@
-"""The data and sizes that all of FOFE's contenders share."""
+"""The data and sizes that all of FOFE's contenders share. It needs no TensorFlow."""
 
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from common.text.stream import TokenStream
+import numpy as np
+
 from experiments import training
 from experiments.benchmarks.workloads import Workload
-from fofe_wsd.paper.batches import TextBatches, frequent_words
 from fofe_wsd.paper.settings import FofeSettings
 from wsd_tag.arguments import Arguments
-from wsd_tag.vocabulary import Vocabulary
+from wsd_tag.arrays import Arrays, load_arrays, save_arrays
 
 
 def fofe_arguments(workload: Workload, size: str = "paper") -> Arguments:
@@ -20,10 +22,20 @@ def fofe_arguments(workload: Workload, size: str = "paper") -> Arguments:
     return training.arguments_of("fofe", argv)
 
 
-def text_batches(workload: Workload) -> TextBatches:
-    settings, stream = (
-        fofe_arguments(workload).settings(FofeSettings),
-        TokenStream(Path(workload.stream)),
-    )
-    vocabulary = Vocabulary(frequent_words(stream, settings.vocabulary_size))
-    return TextBatches(stream, vocabulary, len(vocabulary), settings, seed=0)
+def fofe_settings(workload: Workload) -> FofeSettings:
+    return fofe_arguments(workload).settings(FofeSettings)
+
+
+def save_batches(batches: Sequence[Arrays], words: int, path: str) -> None:
+    """Hands our batches to the peers, which so pay for no input pipeline."""
+    stacked = {name: np.stack([batch[name] for batch in batches]) for name in batches[0]}
+    save_arrays(stacked | {"words": np.array(words)}, Path(path))
+
+
+def load_batches(path: str) -> tuple[Iterator[Arrays], int]:
+    """The saved batches over and over, and the size of their vocabulary."""
+    stacked = load_arrays(Path(path), path)
+    words = int(stacked.pop("words"))
+    steps = range(len(stacked["tokens"]))
+    batches = [{name: array[step] for name, array in stacked.items()} for step in steps]
+    return itertools.cycle(batches), words
