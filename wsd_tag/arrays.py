@@ -4,13 +4,16 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from wsd_tag.errors import WsdError, reading
 
 Arrays = dict[str, np.ndarray]
+# A network is written once, as a function of its `ops`: Keras's to train, and NumPy's to predict.
+type Ops = Any  # `keras.ops` or `wsd_tag.numpy_ops`
+type Tensor = Any  # a NumPy array or a tensor of Keras's backend, which share no class
 
 
 def pack_lines(lines: Iterable[str]) -> np.ndarray:

@@ -12,16 +12,29 @@ _SMALL = 20_000  # values; smaller arrays are kept exactly
 
 
 def save_compact(arrays: Arrays, file: Path | IO[bytes], levels: float = 16) -> None:
-    """A row is rounded to its root mean square over `levels`, so fewer levels compress better."""
+    """Fewer `levels` round more coarsely, and compress better."""
     stored = {}
     for name, array in arrays.items():
-        if array.ndim == 2 and array.dtype.kind == "f" and array.size > _SMALL:
-            rows = array.astype(np.float32)
-            scale = np.maximum(np.sqrt(np.mean(rows**2, 1)) / levels, np.abs(rows).max(1) / 127)
-            stored[name + _SCALE] = scale
-            array = np.rint(rows / np.maximum(scale, 1e-30)[:, None]).astype(np.int8)
-        stored[name] = array
+        is_float_matrix = array.ndim == 2 and array.dtype.kind == "f"
+        if is_float_matrix and array.size > _SMALL:
+            scales, multiples = _rounded(array.astype(np.float32), levels)
+            stored[name + _SCALE] = scales
+            stored[name] = multiples
+        else:
+            stored[name] = array
     np.savez_compressed(file, allow_pickle=False, **stored)
+
+
+def _rounded(vectors: np.ndarray, levels: float) -> tuple[np.ndarray, np.ndarray]:
+    """A scale for each vector, and its components as multiples of that, in 8 bits.
+
+    The scale is the vector's root mean square over `levels`, unless 8 bits need a larger one.
+    """
+    root_mean_squares = np.sqrt(np.mean(vectors**2, axis=1))
+    least_scales = np.abs(vectors).max(axis=1) / np.iinfo(np.int8).max
+    scales = np.maximum(root_mean_squares / levels, least_scales)
+    divisors = np.maximum(scales, 1e-30)  # a vector of zeros has the scale 0
+    return scales, np.rint(vectors / divisors[:, None]).astype(np.int8)
 
 
 def load_compact(file: Path | IO[bytes], name: object) -> Arrays:
@@ -30,8 +43,10 @@ def load_compact(file: Path | IO[bytes], name: object) -> Arrays:
 
 def expanded(stored: Arrays) -> Arrays:
     """What `save_compact` was given, in float32, from the arrays in its file."""
-    return {
-        name: array * stored[name + _SCALE][:, None] if name + _SCALE in stored else array
-        for name, array in stored.items()
-        if not name.endswith(_SCALE)
-    }
+    arrays = {}
+    for name, array in stored.items():
+        if name + _SCALE in stored:
+            arrays[name] = array * stored[name + _SCALE][:, None]
+        elif not name.endswith(_SCALE):
+            arrays[name] = array
+    return arrays

@@ -28,7 +28,8 @@ class ModelFolder:
         self.is_local = "://" not in self.path
 
     def file(self, name: str) -> str:
-        return (os.path.join if self.is_local else posixpath.join)(self.path, name)
+        join = os.path.join if self.is_local else posixpath.join
+        return join(self.path, name)
 
     def has(self, name: str) -> bool:
         if self.is_local:
@@ -56,9 +57,10 @@ class ModelFolder:
         """Reads an object that must have `fields`, of those types."""
         with reading(self.file(file), ValueError):
             value = json.loads(self.read(file))
-        if not isinstance(value, dict) or any(
-            not isinstance(value.get(name), kind) for name, kind in fields.items()
-        ):
+        is_whole = isinstance(value, dict) and all(
+            isinstance(value.get(name), field_type) for name, field_type in fields.items()
+        )
+        if not is_whole:
             raise WsdError(f"{self.file(file)}: damaged; a field is missing or of the wrong type")
         return value
 
@@ -87,5 +89,8 @@ def file_errors(path: str) -> Iterator[Any]:
     try:
         yield tf.io.gfile
     except tf.errors.OpError as error:
-        cause = error.message.strip().splitlines()[0].rpartition("; ")[2].partition(" [Op:")[0]
+        # TensorFlow writes "PATH; CAUSE [Op:NAME]", and may add more lines.
+        first_line = error.message.strip().splitlines()[0]
+        _, _, after_path = first_line.rpartition("; ")
+        cause, _, _ = after_path.partition(" [Op:")
         raise WsdError(f"{path}: {cause}") from None

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from wsd_tag.indexing import next_power_of_two
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Answers, Sentence, System, Target
 from wsd_tag.vocabulary import Vocabulary, pieces_of
@@ -16,7 +17,7 @@ from wsd_tag.vocabulary import Vocabulary, pieces_of
 class Instances:
     """Sentences end to end as token ids, and where the targets lie in them.
 
-    Every array but `tokens` has an entry for each of `targets`: those that the inventory knows.
+    Every array but `tokens` has an item for each of `targets`: those that the inventory knows.
     """
 
     tokens: np.ndarray
@@ -26,14 +27,15 @@ class Instances:
     start: np.ndarray  # its sentence's first token
     end: np.ndarray  # one past its sentence's last
     document: np.ndarray  # a number that rises with each new one
-    word: np.ndarray  # its number in the inventory
+    word: np.ndarray  # its entry's number in the inventory
     first_sense: np.ndarray
     sense_count: np.ndarray
 
     def answers(self, ranks: np.ndarray, inventory: Inventory) -> Answers:
         """Turns each target's chosen rank, from 0, into its sense key."""
         senses = (self.first_sense + ranks).tolist()
-        return {t.id: (inventory.keys[s],) for t, s in zip(self.targets, senses, strict=True)}
+        pairs = zip(self.targets, senses, strict=True)
+        return {target.id: (inventory.keys[sense],) for target, sense in pairs}
 
     def first_senses(self, first: float = 1, others: float = 0) -> np.ndarray:
         """[targets, the most senses that one has], with `first` in column 0."""
@@ -43,14 +45,14 @@ class Instances:
 
     def gold(self, inventory: Inventory) -> np.ndarray:
         """Marks each target's labels by rank, as [targets, a power of two]."""
-        width = 1 << int(self.sense_count.max(initial=1) - 1).bit_length()
+        width = next_power_of_two(int(self.sense_count.max(initial=1)))
         gold = np.zeros((len(self.targets), width), bool)
-        starts = self.first_sense.tolist()
-        for row, (target, start) in enumerate(zip(self.targets, starts, strict=True)):
+        first_senses = self.first_sense.tolist()
+        for number, target in enumerate(self.targets):
             for key in target.senses:
                 sense = inventory.find(target.lemma, target.pos, key)
                 if sense is not None:
-                    gold[row, sense - start] = True
+                    gold[number, sense - first_senses[number]] = True
         return gold
 
 
@@ -74,33 +76,48 @@ class Ranker(System, Protocol):
 def encode(
     sentences: Sequence[Sentence], vocabulary: Vocabulary, inventory: Inventory
 ) -> Instances:
+    """Leaves out the sentences without targets, and the targets that the inventory lacks."""
     sentences = [sentence for sentence in sentences if sentence.targets]
     words = [word for sentence in sentences for word in sentence.words]
-    pieces = {word: vocabulary.ids(pieces_of(word)) for word in set(words)}
-    encoded = [pieces[word] for word in words]
-    edges = np.cumsum([0, *map(len, encoded)])
+    ids_of_word = {word: vocabulary.ids(pieces_of(word)) for word in set(words)}
+    word_ids = [ids_of_word[word] for word in words]
+    # The first token of each word, and the first word of each sentence. Both also have the end.
+    word_bounds = np.cumsum([0, *map(len, word_ids)])
+    sentence_bounds = np.cumsum([0, *(len(sentence.words) for sentence in sentences)])
 
-    targets, rows, start = [], [], 0
-    names = [sentence.document for sentence in sentences]
-    documents = itertools.accumulate(map(str.__ne__, names, names[1:], strict=False), initial=0)
-    for sentence, document in zip(sentences, documents, strict=False):
-        end = start + len(sentence.words)
+    targets = []
+    entry_numbers = []
+    sentence_numbers = []
+    for sentence_number, sentence in enumerate(sentences):
         for target in sentence.targets:
-            number = inventory.word_number(target.lemma, target.pos)
-            if number >= 0:
+            entry_number = inventory.word_number(target.lemma, target.pos)
+            if entry_number >= 0:
                 targets.append(target)
-                rows.append((start + target.position, start, end, document, number))
-        start = end
-    position, starts, ends, owners, word = np.array(rows, np.int64).reshape(-1, 5).T
+                entry_numbers.append(entry_number)
+                sentence_numbers.append(sentence_number)
+
+    entries = np.array(entry_numbers, np.int64)
+    owners = np.array(sentence_numbers, np.int64)
+    positions = np.array([target.position for target in targets], np.int64)
+    target_words = sentence_bounds[owners] + positions
     return Instances(
-        tokens=np.fromiter(itertools.chain.from_iterable(encoded), np.int32),
+        tokens=np.fromiter(itertools.chain.from_iterable(word_ids), np.int32),
         targets=targets,
-        first=edges[position],
-        last=edges[position + 1] - 1,
-        start=edges[starts],
-        end=edges[ends],
-        document=owners,
-        word=word,
-        first_sense=inventory.word_starts[word],
-        sense_count=inventory.word_starts[word + 1] - inventory.word_starts[word],
+        first=word_bounds[target_words],
+        last=word_bounds[target_words + 1] - 1,
+        start=word_bounds[sentence_bounds[owners]],
+        end=word_bounds[sentence_bounds[owners + 1]],
+        document=_document_numbers(sentences)[owners],
+        word=entries,
+        first_sense=inventory.word_starts[entries],
+        sense_count=inventory.word_starts[entries + 1] - inventory.word_starts[entries],
     )
+
+
+def _document_numbers(sentences: Sequence[Sentence]) -> np.ndarray:
+    """For each sentence, a number that rises whenever the document changes."""
+    numbers = []
+    documents = itertools.groupby(sentences, lambda sentence: sentence.document)
+    for number, (_, own_sentences) in enumerate(documents):
+        numbers += [number for _ in own_sentences]
+    return np.array(numbers, np.int64)

@@ -1,4 +1,7 @@
-"""A sense inventory: each word's senses in rank order, with glosses and relations."""
+"""A sense inventory: each entry's senses in rank order, with glosses and relations.
+
+An entry is a lemma with its part of speech. The stored arrays call it a word.
+"""
 
 import collections
 import functools
@@ -9,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
-from wsd_tag.records import Target
+from wsd_tag.records import POS_NAMES, Target
 
 _SYNTACTIC_MARKER = re.compile(r"\((?:a|p|ip)\)")
 Word = tuple[str, str]  # lemma, part of speech
@@ -30,8 +33,18 @@ def without_marker(text: str) -> str:
     return _SYNTACTIC_MARKER.sub("", text) if "(" in text else text
 
 
+def pos_numbers(packed_entries: np.ndarray) -> np.ndarray:
+    """For each packed line "LEMMA POS", that part of speech's place in `POS_NAMES`, or -1."""
+    line_ends = np.flatnonzero(packed_entries == ord("\n"))
+    letters = packed_entries[line_ends - 1]
+    number_of_byte = np.full(256, -1)
+    for number, pos in enumerate(POS_NAMES):
+        number_of_byte[ord(pos)] = number
+    return number_of_byte[letters]
+
+
 class Inventory:
-    """Senses are numbered so that a word's senses are consecutive, the first sense first."""
+    """Senses are numbered so that an entry's senses are consecutive, the first sense first."""
 
     ARRAYS = ("name", "words", "word_starts", "keys", "sense_synsets", "synsets")
 
@@ -39,16 +52,16 @@ class Inventory:
         self.arrays = arrays
         self.name = unpack_lines(arrays["name"])[0]
         self.keys = unpack_lines(arrays["keys"])
-        self.word_starts = arrays["word_starts"]  # [words + 1], the number of each first sense
-        self._starts = self.word_starts.tolist()
-        self._word_lines = unpack_lines(arrays["words"])
-        self._words = {word: i for i, word in enumerate(self._word_lines)}
+        self.word_starts = arrays["word_starts"]  # [entries + 1], the number of each first sense
+        self._starts = self.word_starts.tolist()  # a list is quicker to read one item from
+        self._entry_lines = unpack_lines(arrays["words"])  # "LEMMA POS"
+        self._entry_numbers = {line: number for number, line in enumerate(self._entry_lines)}
 
     @classmethod
     def build(
         cls, name: str, words: Mapping[Word, Sequence[tuple[str, int]]], synsets: Sequence[Synset]
     ) -> Self:
-        """`words` gives each word's (sense key, number in `synsets`) pairs in rank order."""
+        """`words` gives each entry's (sense key, number in `synsets`) pairs in rank order."""
         senses = [sense for ranked in words.values() for sense in ranked]
         return cls(
             {
@@ -67,16 +80,18 @@ class Inventory:
         counts: dict[Word, collections.Counter[str]] = collections.defaultdict(collections.Counter)
         for target in targets:
             counts[target.lemma, target.pos].update(target.senses)
-        words: dict[Word, list[tuple[str, int]]] = {word: [] for word in counts}
+        entries: dict[Word, list[tuple[str, int]]] = {}
         synsets: list[Synset] = []
-        for word, labels in counts.items():
+        for (lemma, pos), labels in counts.items():
+            senses = []
             for label, _ in labels.most_common():
-                words[word].append((label, len(synsets)))
-                synsets.append(Synset(label, lemmas=(word[0],), pos=word[1]))
-        return cls.build("the training labels", words, synsets)
+                senses.append((label, len(synsets)))
+                synsets.append(Synset(label, lemmas=(lemma,), pos=pos))
+            entries[lemma, pos] = senses
+        return cls.build("the training labels", entries, synsets)
 
     def reordered(self, senses: np.ndarray) -> Self:
-        """The same senses in another order. `senses` must keep each one among its own word's."""
+        """The same senses in another order. `senses` must keep each one among its own entry's."""
         keys = pack_lines(self.keys[sense] for sense in senses.tolist())
         synsets = self.arrays["sense_synsets"][senses]
         return type(self)(self.arrays | {"keys": keys, "sense_synsets": synsets})
@@ -87,24 +102,28 @@ class Inventory:
         return self.name.startswith("WordNet 3.0")
 
     def word_number(self, lemma: str, pos: str) -> int:
-        """The word's index in `word_starts`, or -1."""
-        return self._words.get(f"{lemma} {pos}", -1)
+        """The entry's index in `word_starts`, or -1."""
+        return self._entry_numbers.get(f"{lemma} {pos}", -1)
 
     def word(self, number: int) -> Word:
-        lemma, _, pos = self._word_lines[number].rpartition(" ")
+        lemma, _, pos = self._entry_lines[number].rpartition(" ")
         return lemma, pos
 
     def senses(self, lemma: str, pos: str) -> range:
-        word = self.word_number(lemma, pos)
-        return range(self._starts[word], self._starts[word + 1]) if word >= 0 else range(0)
+        """The numbers of the entry's senses; none for an unknown entry."""
+        entry = self.word_number(lemma, pos)
+        if entry < 0:
+            return range(0)
+        return range(self._starts[entry], self._starts[entry + 1])
 
     def candidates(self, lemma: str, pos: str) -> list[str]:
-        """The word's sense keys in rank order; none for an unknown word."""
+        """The entry's sense keys in rank order; none for an unknown entry."""
         return [self.keys[sense] for sense in self.senses(lemma, pos)]
 
     def find(self, lemma: str, pos: str, key: str) -> int | None:
-        """The number of the word's sense `key`. Corpora may write a satellite's %5 as %3."""
-        senses, plain = self.senses(lemma, pos), without_marker(key)
+        """The number of the entry's sense `key`. Corpora may write a satellite's %5 as %3."""
+        senses = self.senses(lemma, pos)
+        plain = without_marker(key)
         for spelling in (key, plain, plain.replace("%3:", "%5:")):
             try:
                 return self.keys.index(spelling, senses.start, senses.stop)
@@ -118,7 +137,9 @@ class Inventory:
     def synset(self, number: int) -> Synset:
         line = self._synset_lines[number]
         definition, lemmas, pos, offset, file, relations, *examples = line.split("\t")
-        pointers = relations.split()
+        pointers = relations.split()  # a symbol, a synset's number, a symbol, …
+        symbols = pointers[::2]
+        related = map(int, pointers[1::2])
         return Synset(
             definition,
             tuple(examples),
@@ -126,18 +147,24 @@ class Inventory:
             pos,
             int(offset),
             int(file),
-            tuple(zip(pointers[::2], map(int, pointers[1::2]), strict=True)),
+            tuple(zip(symbols, related, strict=True)),
         )
 
     def synsets(self) -> Iterable[Synset]:
         return map(self.synset, range(len(self._synset_lines)))
 
     def definition(self, sense: int) -> str:
-        return self._synset_lines[self.synset_number(sense)].partition("\t")[0]
+        line = self._synset_lines[self.synset_number(sense)]
+        definition, _, _ = line.partition("\t")
+        return definition
 
     def text(self) -> str:
         """Every definition and lemma."""
-        return " ".join(" ".join(line.split("\t", 2)[:2]) for line in self._synset_lines)
+        texts = []
+        for line in self._synset_lines:
+            definition, lemmas, _ = line.split("\t", 2)
+            texts += [definition, lemmas]
+        return " ".join(texts)
 
     @functools.cached_property
     def _synset_lines(self) -> list[str]:
@@ -145,6 +172,7 @@ class Inventory:
 
 
 def _synset_line(synset: Synset) -> str:
+    """The fields with tabs between them, as `Inventory.synset` reads them."""
     relations = " ".join(f"{symbol} {number}" for symbol, number in synset.relations)
     head = [synset.definition, " ".join(synset.lemmas), synset.pos]
     numbers = [str(synset.offset), str(synset.lexicographer_file)]

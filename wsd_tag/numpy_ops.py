@@ -17,5 +17,9 @@ def cast(array: np.ndarray, dtype: Any) -> np.ndarray:
     return array.astype(dtype, copy=False)
 
 
+def no_dropout(array: np.ndarray) -> np.ndarray:
+    return array
+
+
 def relu(array: np.ndarray) -> np.ndarray:
     return np.maximum(array, 0)

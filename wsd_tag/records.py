@@ -57,7 +57,11 @@ def targets_of(sentences: Iterable[Sentence]) -> list[Target]:
 
 def fully_labelled(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Leaves out documents in which only verbs have senses, such as SemCor's brownv."""
-    documents = {s.document for s in sentences if any(t.pos != "v" for t in s.targets)}
+    documents = {
+        sentence.document
+        for sentence in sentences
+        if any(target.pos != "v" for target in sentence.targets)
+    }
     return [sentence for sentence in sentences if sentence.document in documents]
 
 
@@ -73,5 +77,7 @@ def gold_of(sentences: Iterable[Sentence]) -> Answers:
 
 def key_pos(sense: str) -> str:
     """The part of speech of a WordNet sense key, or "" for any other label."""
-    _, _, rest = sense.rpartition("%")
-    return _KEY_POS.get(rest[:1], "") if "%" in sense and rest.count(":") == 4 else ""
+    _, percent, fields = sense.rpartition("%")
+    if not percent or fields.count(":") != 4:
+        return ""
+    return _KEY_POS.get(fields[0], "")

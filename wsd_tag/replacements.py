@@ -4,17 +4,21 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wsd_tag.errors import WsdError
-from wsd_tag.tagging.tagger import load
+from wsd_tag.frontend.analysis import passage_of, shipped
+from wsd_tag.tagging.synsets import nltk_synsets
+from wsd_tag.tagging.tagger import Tagger, load
 from wsd_tag.tagging.threads import forks_held_back
+from wsd_tag.tagging.words import Sense
+from wsd_tag.tokens import locate
+from wsd_tag.vocabulary import UNKNOWN
 
-if TYPE_CHECKING:
-    from wsd_tag.tagging.tagger import Tagger
-    from wsd_tag.tagging.words import Sense
-
-_SKIPPED, _UNKNOWN = "#STOPWORD/PUNCTUATION#", "#NOT_IN_WN#"  # pywsd's marks
+# pywsd's marks for a token without a synset.
+_SKIPPED = "#STOPWORD/PUNCTUATION#"
+_UNKNOWN = "#NOT_IN_WN#"
+_OPENING_QUOTES = "\"“'‘"
 # For each `pos` that `lesk` knows, those of NLTK's synsets that fit it.
 _SYNSET_POS = {None: "nvasr", "n": "n", "v": "v", "a": "as", "s": "s", "r": "r"}
 
@@ -50,8 +54,6 @@ def lesk(
             if sense.synset.pos() in fitting:
                 return sense.synset
         # NLTK takes off endings more freely than the tagger does.
-        from wsd_tag.tagging.synsets import nltk_synsets
-
         others = (synset for synset in nltk_synsets(ambiguous_word) if synset.pos() in fitting)
         return next(others, None)
 
@@ -77,17 +79,14 @@ def _ranked_senses(text: str, word: str, pos: str | None) -> list[Sense]:
 
 def _occurrences(text: str, word: str, pos: str | None) -> Iterator[tuple[str, int, int]]:
     """Texts, with the word's span: first as written, then inflected, then added at the end."""
-    from wsd_tag.tokens import locate
-
     pieces = word.replace("_", " ").split()
     if not pieces:
         return
     tokens = locate(text)
     pattern = r"[\s_]+".join(map(re.escape, pieces))
     for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE):
-        if (
-            match.start() in tokens.starts and match.end() in tokens.ends
-        ):  # not the "can" of "can't"
+        is_whole_tokens = match.start() in tokens.starts and match.end() in tokens.ends
+        if is_whole_tokens:  # the "can" of "can't" is not
             yield text, match.start(), match.end()
             break
 
@@ -117,34 +116,40 @@ def disambiguate(
     pywsd's algorithms have no effect.
     """
     tokens = list((tokenizer or _treebank_tokens)(sentence))
-    words = {i: word for word in _tagger().tag_tokens(tokens) for i in range(word.start, word.end)}
+    words = _tagger().tag_tokens(tokens)
+    word_at = {place: word for word in words for place in range(word.start, word.end)}
     tagged = []
-    for i, token in enumerate(tokens):
-        if word := words.get(i):
-            lemma, synset = word.lemma, word.synset
+    for place, token in enumerate(tokens):
+        if word := word_at.get(place):
+            lemma = word.lemma
+            synset = word.synset
         else:
-            lemma, synset = token.lower(), None if prefersNone else _mark(token)
+            lemma = token.lower()
+            synset = None if prefersNone else _mark(token)
         tagged.append((token, lemma, synset) if keepLemmas else (token, synset))
     return tagged
 
 
 @forks_held_back()
 def _treebank_tokens(text: str) -> list[str]:
+    """As NLTK's `word_tokenize`, but with our sentences, since its own need a download."""
     from nltk.tokenize import NLTKWordTokenizer
 
-    from wsd_tag.frontend.analysis import passage_of
+    passage = passage_of(text)
+    cuts = []
+    for first_token in itertools.accumulate(passage.lengths[:-1]):
+        start = int(passage.starts[first_token])
+        follows_quote = text[start - 1] in _OPENING_QUOTES
+        cuts.append(start - 1 if follows_quote else start)
 
-    passage, tokenizer = passage_of(text), NLTKWordTokenizer()
-    starts = passage.starts[[*itertools.accumulate(passage.lengths[:-1])]].tolist()
-    cuts = [start - (text[start - 1] in "\"“'‘") for start in starts]  # an opening quote
-    parts = (text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)]))
-    return [token for part in parts for token in tokenizer.tokenize(part.strip())]
+    tokenizer = NLTKWordTokenizer()
+    tokens = []
+    for start, end in itertools.pairwise([0, *cuts, len(text)]):
+        tokens += tokenizer.tokenize(text[start:end].strip())
+    return tokens
 
 
 def _mark(token: str) -> str:
-    from wsd_tag.frontend.analysis import shipped
-    from wsd_tag.vocabulary import UNKNOWN
-
     frequent = shipped().featurize.shapes.ids([token.lower()]) != [UNKNOWN]
     known = frequent or _tagger().tag_span(token, 0, len(token))
     return _SKIPPED if known or not any(map(str.isalnum, token)) else _UNKNOWN

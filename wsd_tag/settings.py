@@ -33,27 +33,34 @@ class Settings:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value, rules = getattr(self, field.name), field.metadata
+            value = getattr(self, field.name)
             if value == ():
                 raise WsdError(f"--{field.name}: needs at least one value")
-            for item in value if isinstance(value, tuple) else (value,):
-                problem = _problem(item, rules)
+            items = value if isinstance(value, tuple) else (value,)
+            for item in items:
+                problem = _problem(item, field.metadata)
                 if problem:
                     raise WsdError(f"--{field.name}={item}: must be {problem}")
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Self:
         """Takes this class's fields from `values`, and defaults for the ones that it lacks."""
-        own = {f.name: values[f.name] for f in dataclasses.fields(cls) if f.name in values}
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in own.items()})
+        own: dict[str, Any] = {}
+        for field in dataclasses.fields(cls):
+            if field.name in values:
+                value = values[field.name]
+                own[field.name] = tuple(value) if isinstance(value, list) else value  # from JSON
+        return cls(**own)
 
 
 def unstored_value(field: dataclasses.Field[Any]) -> Any:
     """The value that a setting has in a run which began before the setting existed."""
-    return field.metadata.get("in_older_runs", {}).get(field.default, field.default)
+    older_values = field.metadata.get("in_older_runs", {})
+    return older_values.get(field.default, field.default)
 
 
 def _problem(value: Any, rules: Mapping[str, Any]) -> str | None:
+    """What the value must be and isn't, if anything."""
     if isinstance(value, float) and not math.isfinite(value):
         return "a finite number"
     if "choices" in rules and value not in rules["choices"]:

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,15 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+# Other ways to write a token. None is shorter than its token, unless it is outside ASCII.
 _SPELLINGS = {
-    **dict.fromkeys(("``", "''", "“", "”"), '"'),
-    **dict.fromkeys(("‘", "’", "`"), "'"),
+    "``": '"',
+    "''": '"',
+    "“": '"',
+    "”": '"',
+    "‘": "'",
+    "’": "'",
+    "`": "'",
     "-lrb-": "(",
     "-rrb-": ")",
     "—": "--",
@@ -32,18 +39,26 @@ _SPELLINGS = {
     "&amp;": "&",
 }
 _RESPELT = re.compile("|".join(map(re.escape, _SPELLINGS)))
+# What `locate` reads in place of the characters that Unicode can't take apart.
 _FOLDINGS = {
     **{old: new for old, new in _SPELLINGS.items() if not old.isascii()},
-    **dict(zip("ʼ´′‐‑–\u200b", "'''--- ", strict=True)),
-    **dict(zip("æÆœŒøØłŁ", ["ae", "ae", "oe", "oe", *"ooll"], strict=True)),
+    **dict.fromkeys("ʼ´′", "'"),
+    **dict.fromkeys("‐‑–", "-"),
+    **dict.fromkeys("æÆ", "ae"),
+    **dict.fromkeys("œŒ", "oe"),
+    **dict.fromkeys("øØ", "o"),
+    **dict.fromkeys("łŁ", "l"),
+    "\u200b": " ",  # a space of no width
 }
+_INVISIBLE = ("Mn", "Cf")  # Unicode's categories for accents, and for marks of format
 _SENTENCE_ENDS = frozenset(".?!")
 _CLOSERS = _SENTENCE_ENDS | frozenset("\"')")
 
 
 def tokenize(text: str) -> list[str]:
     """Lower-case tokens, with clitics split off as the Penn Treebank does."""
-    return _TOKEN.findall(_RESPELT.sub(lambda match: _SPELLINGS[match[0]], text.lower()))
+    respelt = _RESPELT.sub(lambda match: _SPELLINGS[match[0]], text.lower())
+    return _TOKEN.findall(respelt)
 
 
 class Located(NamedTuple):
@@ -56,31 +71,51 @@ class Located(NamedTuple):
 def locate(text: str) -> Located:
     """`tokenize`, with offsets, and blind to accents, ligatures and invisible characters."""
     folded = text.lower() if text.isascii() else "".join(map(_folded, text))
-    parts = _TOKEN.split(_RESPELT.sub(lambda m: _SPELLINGS[m[0]].ljust(len(m[0])), folded))
-    edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
-    if not text.isascii():  # a mark that folds to nothing goes with the character before it
-        reached = np.fromiter(map(len, map(_folded, text)), np.int64, len(text)).cumsum()
-        edges = reached.searchsorted(edges, "right")
-    return Located(parts[1::2], parts[:-1:2], edges[:-1:2], edges[1::2])
+    respelt = _RESPELT.sub(_respelling_of_equal_length, folded)
+    pieces = _TOKEN.split(respelt)  # a gap, a token, a gap, …, a gap
+    piece_ends = _running_lengths(pieces)
+    if not text.isascii():
+        # From offsets in the folded text to those in the typed one. A mark that folds to nothing
+        # goes with the character before it.
+        character_ends = _running_lengths(map(_folded, text))
+        piece_ends = character_ends.searchsorted(piece_ends, "right")
+    tokens = slice(1, None, 2)
+    gaps = slice(0, -1, 2)  # the last gap stands before no token
+    return Located(pieces[tokens], pieces[gaps], starts=piece_ends[gaps], ends=piece_ends[tokens])
+
+
+def _respelling_of_equal_length(match: re.Match[str]) -> str:
+    return _SPELLINGS[match[0]].ljust(len(match[0]))
+
+
+def _running_lengths(pieces: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(len, pieces), np.int64).cumsum()
 
 
 @functools.lru_cache(1 << 16)
 def _folded(character: str) -> str:
-    """What it gives is never parted between two tokens that could have a sense."""
+    """The character in lower case and without accents. It may become several letters, or none."""
     if character in _FOLDINGS:
         return _FOLDINGS[character]
     parts = unicodedata.normalize("NFD", character.casefold())
-    plain = "".join(c for c in parts if unicodedata.category(c) not in ("Mn", "Cf"))
+    plain = "".join(part for part in parts if unicodedata.category(part) not in _INVISIBLE)
+    # Several letters of another script stay one, as no token may end inside a typed character.
     return plain if len(plain) <= 1 or plain.isascii() else character
 
 
 def split_sentences(tokens: list[str]) -> list[list[str]]:
     """Cuts after each full stop, question mark or exclamation mark and the quotes that follow."""
-    sentences, start = [], 0
-    for end in [i + 1 for i, token in enumerate(tokens) if token in _SENTENCE_ENDS]:
-        if end > start:
-            while end < len(tokens) and tokens[end] in _CLOSERS:
-                end += 1
-            sentences.append(tokens[start:end])
-            start = end
-    return [*sentences, tokens[start:]] if start < len(tokens) else sentences
+    stops = [place for place, token in enumerate(tokens) if token in _SENTENCE_ENDS]
+    sentences = []
+    start = 0
+    for stop in stops:
+        if stop < start:  # it closed the sentence before, as in "?!"
+            continue
+        end = stop + 1
+        while end < len(tokens) and tokens[end] in _CLOSERS:
+            end += 1
+        sentences.append(tokens[start:end])
+        start = end
+    if start < len(tokens):
+        sentences.append(tokens[start:])
+    return sentences

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from wsd_tag.tokens import tokenize
 
-PADDING, UNKNOWN = 0, 1
+PADDING = 0
+UNKNOWN = 1
 MAX_PIECES = 32  # tokens kept of one multiword expression
 RESERVED = ("<pad>", "<unk>")
 

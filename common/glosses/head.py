@@ -1,5 +1,9 @@
-"""The gloss head. Axes: T instances, N candidate senses, U distinct synsets in a batch."""
+"""The gloss head as it trains. `wsd_tag.glosses.head` has the arithmetic that tagging shares.
 
+Axes: T targets, N candidate senses, U distinct synsets in a batch.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import keras
@@ -7,9 +11,11 @@ import numpy as np
 from keras import ops
 
 from common.nn.dropout import KeyedDropout
+from common.nn.losses import gold_set_loss
 from common.nn.packing import MASKS
 from common.nn.table import RowTable
-from wsd_tag.glosses.system import MASKED
+from common.nn.tensors import Tensor
+from wsd_tag.glosses.head import sense_scores, with_rank_prior
 
 
 class GlossHead(keras.layers.Layer):
@@ -18,9 +24,7 @@ class GlossHead(keras.layers.Layer):
     That vector is a projection of the synset's frozen `features`, plus a free vector that starts
     at zero. A synset that training never shows has only the first, which the others have shaped.
 
-    A batch holds what `Candidates.batch` gives. For the loss it also holds wanted [T, N], the
-    right senses or a teacher's probabilities; weights [T]; prior [T], the multiple of the logarithm
-    of a sense's rank that is taken off its score; and shift [], a dropout key.
+    A batch holds a `CandidateBatch`, and in training also shift [], a dropout key.
     """
 
     def __init__(self, features: np.ndarray, size: int, dropout: float, **kwargs: Any) -> None:
@@ -40,27 +44,29 @@ class GlossHead(keras.layers.Layer):
         self.features.table.assign(features)
         self.built = True
 
-    def vectors(self, synsets: Any, noise: Any = None) -> Any:
+    def vectors(self, synsets: Tensor, noise: Tensor = None) -> Tensor:
         """[U, size], scaled so that a product with a context vector is a score."""
-        projected = self.projection(self.dropout(self.features(synsets), noise))
-        return (projected + self.free(synsets)) * self.size**-0.5
+        features = self.dropout(self.features(synsets), noise)
+        vectors = self.projection(features) + self.free(synsets)
+        return vectors * self.size**-0.5
 
-    def call(self, contexts: Any, batch: dict[str, Any], training: bool = False) -> Any:
+    def call(self, contexts: Tensor, batch: Mapping[str, Tensor], training: bool = False) -> Tensor:
         """From [T, size] to scores [T, N], without the prior."""
         noise = (batch["synsets"] + batch["shift"]) % MASKS if training else None
-        vectors = self.vectors(batch["synsets"], noise)
-        products = ops.cast(ops.matmul(contexts, ops.transpose(vectors)), "float32")
-        scores = ops.take_along_axis(products, batch["candidates"], axis=1)
-        return ops.where(batch["is_sense"], scores, MASKED)
+        return sense_scores(ops, contexts, self.vectors(batch["synsets"], noise), batch)
 
 
-def gloss_loss(scores: Any, batch: dict[str, Any], soft: bool) -> dict[str, Any]:
-    """Cross-entropy if `soft`; otherwise the probabilities of an instance's right senses add."""
-    ranks = ops.cumsum(ops.ones_like(scores), axis=1)
-    log_probabilities = ops.log_softmax(scores - batch["prior"][:, None] * ops.log(ranks))
-    wanted = ops.cast(batch["wanted"], "float32")
+def gloss_loss(scores: Tensor, batch: Mapping[str, Tensor], soft: bool) -> dict[str, Tensor]:
+    """The weighted sum of the targets' losses, and the sum of their weights. `batch` holds:
+
+    wanted: [T, N], a teacher's probabilities if `soft`, and otherwise marks on the right senses.
+    weights: [T].
+    prior: [T], the strength of the prior on a sense's rank.
+    """
+    logits = with_rank_prior(ops, scores, batch["prior"][:, None])
     if soft:
-        losses = -ops.sum(wanted * log_probabilities, axis=1)
+        wanted = ops.cast(batch["wanted"], "float32")
+        losses = -ops.sum(wanted * ops.log_softmax(logits), axis=1)
     else:
-        losses = -ops.logsumexp(log_probabilities + MASKED * (1 - wanted), axis=1)
+        losses = gold_set_loss(logits, batch["wanted"])
     return {"loss": ops.sum(losses * batch["weights"]), "count": ops.sum(batch["weights"])}

@@ -1,23 +1,30 @@
-"""Flags from settings classes, and flagfiles."""
+"""Flags from settings classes."""
 
 import dataclasses
 import re
 import textwrap
 import typing
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
 from wsd_tag.arguments import Arguments
-from wsd_tag.decoding import text_lines
-from wsd_tag.errors import WsdError, reading
+from wsd_tag.command import flagfiles
+from wsd_tag.errors import WsdError
 from wsd_tag.settings import Settings
 
-_COMMENT = re.compile(r"(^|\s)(#|//).*")
-_QUOTED_VALUE = re.compile(r"""^(?P<flag>--?\w+=)(?P<quote>["'])(?P<value>.*)(?P=quote)$""")
-_FLAG_NAME = re.compile(r"^(--?\w+)(\s*=\s*|\s+)")
+type Fields = dict[str, dataclasses.Field[Any]]  # by name
+
+_HELP_FLAGS = ("-h", "-help", "--help", "--helpfull")
+# A field of any other type is a tuple, which is given as a list with commas.
+_DEFINERS: dict[Any, Callable[..., Any]] = {
+    str: flags.DEFINE_string,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    bool: flags.DEFINE_boolean,
+}
 
 
 def parse(
@@ -34,106 +41,79 @@ def parse(
     `positional` names the other arguments; None allows any number. The flagfiles in the folder
     `bundled` can be given by name.
     """
-    if {"-h", "-help", "--help", "--helpfull"} & set(argv):
+    if any(argument in _HELP_FLAGS for argument in argv):
         print(_help(doc or "", groups))
         raise SystemExit(0)
+    fields = _fields_of(groups)
+    ignored_names = _fields_of(ignoring).keys() - fields.keys()
+    own_argv = _without_ignored(argv, ignored_names, bundled)
+
+    values = _declared(groups)
+    try:
+        _, *others = values(["program", *own_argv])
+    except flags.Error as error:
+        raise WsdError(str(error)) from None
+    if positional is not None and len(others) != len(positional):
+        wanted = " ".join(positional) or "only flags, written --name=value"
+        raise WsdError(f"expected {wanted}, but got {' '.join(others) or 'nothing'}; see --help")
+
+    given_names = [name for name in values if values[name].present]
+    given_names.sort(key=lambda name: _last_mention(name, own_argv))
+    given = {name: _as_setting(values[name].value, fields[name]) for name in given_names}
+    arguments = Arguments(given, tuple(others), bundled)
+    for group in groups:
+        arguments.settings(group)  # refuses an illegal value before the command starts
+    return arguments
+
+
+def peek(argv: Sequence[str], name: str, bundled: Path | None = None) -> str:
+    """The last value of one flag, or "", for a command whose other flags depend on it."""
+    command_line = " ".join(argument.text for argument in flagfiles.expanded(argv, bundled))
+    values = re.findall(rf"(?:^| )--?{name}[= ](\S+)", command_line)
+    return values[-1].lower() if values else ""
+
+
+def _fields_of(groups: Sequence[type[Settings]]) -> Fields:
+    return {field.name: field for group in groups for field in dataclasses.fields(group)}
+
+
+def _without_ignored(argv: Sequence[str], ignored: set[str], bundled: Path | None) -> list[str]:
+    """Expands the flagfiles, and leaves out those of their flags whose names are `ignored`."""
+    negated = {f"no{name}" for name in ignored}
+    kept = []
+    for text, is_from_file in flagfiles.expanded(argv, bundled):
+        name, _, _ = text.lstrip("-").partition("=")
+        is_ignored = is_from_file and (name in ignored or name in negated)
+        if not is_ignored:
+            kept.append(text)
+    return kept
+
+
+def _declared(groups: Sequence[type[Settings]]) -> flags.FlagValues:
     values = flags.FlagValues()  # absl's global one would collide between commands
-    items = {}
     for group in groups:
         for field in dataclasses.fields(group):
             define = _DEFINERS.get(field.type, flags.DEFINE_list)
             define(field.name, None, field.metadata["help"], flag_values=values)
-            if define is flags.DEFINE_list:
-                items[field.name] = typing.get_args(field.type)[0]
-    foreign = {f.name for group in ignoring for f in dataclasses.fields(group)} - set(values)
-    foreign |= {f"no{name}" for name in foreign}
-    words = [
-        word
-        for word, in_file in _expanded(argv, (), bundled)
-        if not (in_file and word.lstrip("-").partition("=")[0] in foreign)
-    ]
-    try:
-        rest = values(["", *words])[1:]
-    except flags.Error as error:
-        raise WsdError(str(error)) from None
-    if positional is not None and len(rest) != len(positional):
-        wanted = " ".join(positional) or "only flags, written --name=value"
-        raise WsdError(f"expected {wanted}, but got {' '.join(rest) or 'nothing'}; see --help")
-    present = [name for name in values if values[name].present]
-    present.sort(key=lambda name: _last_mention(name, words))
-    given: dict[str, Any] = {name: values[name].value for name in present}
-    for name in items.keys() & given.keys():
-        try:
-            given[name] = tuple(map(items[name], given[name]))
-        except ValueError as error:
-            raise WsdError(f"--{name}: {error}") from None
-    for field in (field for group in groups for field in dataclasses.fields(group)):
-        if "choices" in field.metadata and isinstance(given.get(field.name), str):
-            given[field.name] = given[field.name].lower()
-    arguments = Arguments(given, tuple(rest), bundled)
-    for group in groups:
-        arguments.settings(group)
-    return arguments
+    return values
 
 
-def _last_mention(name: str, words: Sequence[str]) -> int:
+def _last_mention(name: str, argv: Sequence[str]) -> int:
     flag = re.compile(rf"--?(no)?{name}(=|$)")
-    return max((place for place, word in enumerate(words) if flag.match(word)), default=-1)
+    return max((place for place, argument in enumerate(argv) if flag.match(argument)), default=-1)
 
 
-def peek(argv: Sequence[str], name: str, bundled: Path | None = None) -> str:
-    """The last value of one flag, for a command whose other flags depend on it."""
-    text = " ".join(word for word, _ in _expanded(argv, (), bundled))
-    return ["", *re.findall(rf"(?:^| )--?{name}[= ](\S+)", text)][-1].lower()
-
-
-_DEFINERS: dict[Any, Callable[..., Any]] = {
-    str: flags.DEFINE_string,
-    int: flags.DEFINE_integer,
-    float: flags.DEFINE_float,
-    bool: flags.DEFINE_boolean,
-}
-
-
-def _expanded(
-    argv: Sequence[str], parents: tuple[Path, ...], bundled: Path | None
-) -> Iterator[tuple[str, bool]]:
-    """Puts each flagfile's lines in its place, marked. absl looks only in the working directory."""
-    words = iter(argv)
-    for word in words:
-        flag, equals, name = word.partition("=")
-        if flag not in ("--flagfile", "-flagfile"):
-            yield word, bool(parents)
-            continue
-        path = _find_flagfile(name if equals else next(words, ""), parents, bundled)
-        if path in parents:
-            raise WsdError(f"{path}: the flagfile includes itself")
-        yield from _expanded(_flags_in(path), (*parents, path), bundled)
-
-
-def _flags_in(flagfile: Path) -> list[str]:
-    """Each flag as --name=value, though a line may have spaces, or quotes as in a shell."""
-    with reading(flagfile), flagfile.open("rb") as file:
-        lines = [_COMMENT.sub("", line).strip() for line in text_lines(file, flagfile)]
-    found = [_FLAG_NAME.sub(r"\1=", line) for line in lines if line]
-    found = [_QUOTED_VALUE.sub(r"\g<flag>\g<value>", flag) for flag in found]
-    if not found:
-        raise WsdError(f"{flagfile}: holds no flags")
-    return found
-
-
-def _find_flagfile(name: str, parents: tuple[Path, ...], bundled: Path | None) -> Path:
-    path = Path(name).expanduser()
-    options = [parent.parent / path for parent in parents[-1:]] + [path]
-    if bundled and path.parent in (Path(), Path("experiments/configs")):
-        options.append(bundled / (path.name.removesuffix(".cfg") + ".cfg"))
-    for option in options:
-        if option.is_file():
-            return option.resolve()
-    if not bundled:
-        raise WsdError(f"{name}: no such flagfile")
-    names = ", ".join(sorted(file.stem for file in bundled.glob("*.cfg")))
-    raise WsdError(f"{name}: no such flagfile; the bundled ones are {names}")
+def _as_setting(value: Any, field: dataclasses.Field[Any]) -> Any:
+    """Gives a list's items their type, and takes a choice in any letter case."""
+    if isinstance(value, list):
+        item_type = typing.get_args(field.type)[0]
+        try:
+            return tuple(map(item_type, value))
+        except ValueError as error:
+            raise WsdError(f"--{field.name}: {error}") from None
+    if "choices" in field.metadata and isinstance(value, str):
+        return value.lower()
+    return value
 
 
 def _help(doc: str, groups: Sequence[type[Settings]]) -> str:
@@ -143,10 +123,16 @@ def _help(doc: str, groups: Sequence[type[Settings]]) -> str:
     for group in groups:
         lines.append("")
         for field in dataclasses.fields(group):
-            default, text = field.default, field.metadata["help"]
-            shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
-            if "choices" in field.metadata:
-                text += f" Values: {', '.join(field.metadata['choices'])}."
-            lines.append(f"  --{field.name}={shown}")
-            lines += textwrap.wrap(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
+            lines += _help_lines(field)
     return "\n".join(lines)
+
+
+def _help_lines(field: dataclasses.Field[Any]) -> list[str]:
+    default = field.default
+    shown_default = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    text = field.metadata["help"]
+    if "choices" in field.metadata:
+        text += f" Values: {', '.join(field.metadata['choices'])}."
+    indent = " " * 6
+    wrapped = textwrap.wrap(text, 100, initial_indent=indent, subsequent_indent=indent)
+    return [f"  --{field.name}={shown_default}", *wrapped]

@@ -42,7 +42,8 @@ class _JsonLines:
         self._written_senses: dict[tuple[str, str, str], str] = {}
 
     def __call__(self, words: list[Word], source: str | int) -> str:
-        written_source, quoted = json.dumps(source), json.encoder.encode_basestring_ascii
+        written_source = json.dumps(source)
+        quoted = json.encoder.encode_basestring_ascii
         return "\n".join(
             f'{{"source": {written_source}, "text": {quoted(word.text)}, '
             f'"start": {word.start}, "end": {word.end}, '
@@ -54,7 +55,7 @@ class _JsonLines:
         sense = word.lemma, word.pos, word.sense_key  # words may share a corpus's own label
         if sense not in self._written_senses:
             fields = {name: getattr(word, name) for name in _SENSE_FIELDS}
-            self._written_senses[sense] = json.dumps(fields)[1:-1]
+            self._written_senses[sense] = json.dumps(fields)[1:-1]  # without the braces
         return self._written_senses[sense]
 
 
@@ -77,7 +78,8 @@ def main(argv: Sequence[str]) -> None:
     inputs = inputs_of(arguments.positional or ["-"], settings.encoding or "utf-8")
     from tqdm import tqdm
 
-    tagger, json_lines = load(arguments.optional("model_dir")), _JsonLines()
+    tagger = load(arguments.optional("model_dir"))
+    json_lines = _JsonLines()
     hide_bar = True if to_terminal else None  # None shows it where standard error is a terminal
     with tqdm(unit=" words", unit_scale=True, delay=2, disable=hide_bar) as progress:
         for source, blocks in inputs:

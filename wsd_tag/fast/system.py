@@ -8,9 +8,11 @@ import numpy as np
 from wsd_tag import numpy_ops
 from wsd_tag.arrays import Arrays, require_arrays, unpack_lines
 from wsd_tag.fast import COMPACT
-from wsd_tag.fast.network import Featurizer, Inputs, code_weights, contexts
+from wsd_tag.fast.inputs import Featurizer, Inputs
+from wsd_tag.fast.network import code_weights, contexts
 from wsd_tag.fast.settings import FastSettings
-from wsd_tag.glosses.system import MASKED, GlossSystem
+from wsd_tag.glosses.head import MASKED, sense_scores
+from wsd_tag.glosses.system import GlossSystem
 from wsd_tag.instances import Instances
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Sentence
@@ -18,6 +20,8 @@ from wsd_tag.vocabulary import Vocabulary
 
 _REQUIRED = (*Inventory.ARRAYS, "settings", "vocabulary", "vectors", "senses", "calibration")
 _ROWS = 96  # in a batch
+# The head multiplies each target with the synsets of all those beside it, so it takes few at once.
+_HEAD_TARGETS = 64
 
 
 class FastSystem(GlossSystem):
@@ -30,7 +34,8 @@ class FastSystem(GlossSystem):
         inventory = Inventory({name: arrays[name] for name in Inventory.ARRAYS})
         super().__init__(inventory, Vocabulary(unpack_lines(arrays["vocabulary"])))
         settings = FastSettings.from_values(json.loads(arrays["settings"].tobytes()))
-        self.arrays, self.calibration = arrays, arrays["calibration"]
+        self.arrays = arrays
+        self.calibration = arrays["calibration"]
         self._featurizer = Featurizer(settings, arrays["vectors"], inventory)
         self._table = code_weights(settings)
 
@@ -40,11 +45,19 @@ class FastSystem(GlossSystem):
         inputs = Inputs(self._featurizer, instances, chosen)
         scores = np.full((len(chosen), width), MASKED, np.float32)
         for members, rows in inputs.rows.batches(_ROWS):
-            batch, own = inputs.completed(members, rows), chosen[members]
-            vectors = contexts(numpy_ops, self.arrays, self._table, batch, lambda values: values)
-            target, rank = np.nonzero(np.arange(width) < instances.sense_count[own, None])
-            synsets = self.candidates.sense_rows[instances.first_sense[own][target] + rank]
-            scores[members[target], rank] = np.vecdot(
-                vectors[target], self.arrays["senses"][synsets]
-            )
+            batch = inputs.completed(members, rows)
+            vectors = contexts(numpy_ops, self.arrays, self._table, batch, numpy_ops.no_dropout)
+            for start in range(0, len(members), _HEAD_TARGETS):
+                few = slice(start, start + _HEAD_TARGETS)
+                few_scores = self._head_scores(vectors[few], instances, chosen[members[few]])
+                scores[members[few], : few_scores.shape[1]] = few_scores
         return scores
+
+    def _head_scores(
+        self, context_vectors: np.ndarray, instances: Instances, chosen: np.ndarray
+    ) -> np.ndarray:
+        """[chosen, the most senses that one of them has]"""
+        sense_count = instances.sense_count[chosen]
+        batch = self.candidates.batch(instances.first_sense[chosen], sense_count, sense_count.max())
+        synset_vectors = self.arrays["senses"][batch["synsets"]]
+        return sense_scores(numpy_ops, context_vectors, synset_vectors, batch)

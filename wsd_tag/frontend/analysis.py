@@ -6,7 +6,7 @@ network scores them, and the chosen ones become the targets.
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,8 +15,9 @@ import numpy as np
 from wsd_tag import numpy_ops
 from wsd_tag.arrays import Arrays
 from wsd_tag.compact import load_compact
+from wsd_tag.frontend.features import Featurizer
 from wsd_tag.frontend.lexicon import Readings
-from wsd_tag.frontend.network import ABSENT, Featurizer, option_scores
+from wsd_tag.frontend.network import ABSENT, option_scores
 from wsd_tag.records import Sentence, Target
 from wsd_tag.tokens import locate, split_sentences
 
@@ -48,16 +49,15 @@ def passage_of(text: str) -> Passage:
     tokens, gaps, starts, ends = locate(text)
     breaks = {gap for gap in set(gaps) if _has_blank_line(gap)}
     paragraph_starts = [number for number, gap in enumerate(gaps) if gap in breaks]
-    lengths = [
-        len(sentence)
-        for start, end in itertools.pairwise([0, *paragraph_starts, len(tokens)])
-        for sentence in split_sentences(tokens[start:end])
-    ]
+    lengths = []
+    for start, end in itertools.pairwise([0, *paragraph_starts, len(tokens)]):
+        lengths += [len(sentence) for sentence in split_sentences(tokens[start:end])]
     return Passage(text, tokens, gaps, starts, ends, lengths)
 
 
 def _has_blank_line(gap: str) -> bool:
-    return len(f" {gap} ".splitlines()) > 2
+    line_ends = len(f" {gap} ".splitlines()) - 1  # the spaces keep a line on each side
+    return line_ends >= 2
 
 
 class _Tokens(NamedTuple):
@@ -89,6 +89,11 @@ class _Tokens(NamedTuple):
         """The passage, start and end of each run of tokens."""
         return self.passage[first], self.starts[first], self.ends[last]
 
+    def span_triples(self, first: np.ndarray, last: np.ndarray) -> Iterable[tuple[int, int, int]]:
+        """`spans`, one run at a time."""
+        passages, starts, ends = self.spans(first, last)
+        return zip(passages.tolist(), starts.tolist(), ends.tolist(), strict=True)
+
 
 class FrontEnd:
     def __init__(self, arrays: Arrays) -> None:
@@ -117,25 +122,27 @@ class FrontEnd:
             if with_others:
                 chosen = _merged(readings, chosen, choose(readings, options, scores))
 
-        first, last = readings.first[chosen], readings.last[chosen]
-        entries = [self.featurize.lexicon.words[word] for word in readings.word[chosen].tolist()]
+        first = readings.first[chosen]
+        last = readings.last[chosen]
+        all_entries = self.featurize.lexicon.words
+        entries = [all_entries[number] for number in readings.word[chosen].tolist()]
         sentences = _sentences(passages, tokens, first, last, entries)
-        columns = [column.tolist() for column in tokens.spans(first, last)]
-        return sentences, list(map(Span, *columns, strict=True))
+        return sentences, list(itertools.starmap(Span, tokens.span_triples(first, last)))
 
     def _scored_readings(self, tokens: _Tokens) -> tuple[Readings, np.ndarray, np.ndarray]:
         """The readings; then the options at each token, and their scores, as [tokens, options]."""
         counts = self.arrays["counts"]
         readings, batch = self.featurize(tokens.spellings, tokens.gaps, tokens.sentence, counts)
-        scores = option_scores(numpy_ops, self.arrays, batch, lambda values: values)
+        scores = option_scores(numpy_ops, self.arrays, batch, numpy_ops.no_dropout)
         return readings, batch["options"], biased(scores, batch, self.arrays["biases"])
 
 
-def biased(scores: np.ndarray, batch: Arrays, biases: np.ndarray) -> np.ndarray:
+def biased(scores: np.ndarray, batch: Mapping[str, np.ndarray], biases: np.ndarray) -> np.ndarray:
     """Adds the first of `biases` to all but familiar readings, and the second to multiword ones."""
     eagerness, multiword_bias = biases
     is_multiword = batch["last"] > batch["first"]
-    reading_biases = eagerness * ~batch["familiar"] + multiword_bias * is_multiword
+    reading_biases = np.where(batch["familiar"], 0, eagerness)
+    reading_biases += np.where(is_multiword, multiword_bias, 0)
     return scores + _by_option(reading_biases, batch["options"])
 
 
@@ -193,10 +200,10 @@ def _sentences(
     target_bounds = tokens.sentence[first].searchsorted(sentence_numbers)
 
     positions = word_firsts.searchsorted(first) - word_bounds[tokens.sentence[first]]
-    targets = [
-        Target(str(number), position, entry[:-2], entry[-1])
-        for number, (position, entry) in enumerate(zip(positions.tolist(), entries, strict=True))
-    ]
+    targets: list[Target] = []
+    for position, entry in zip(positions.tolist(), entries, strict=True):
+        lemma, _, pos = entry.rpartition(" ")
+        targets.append(Target(str(len(targets)), position, lemma, pos))
     documents = tokens.passage[word_firsts[word_bounds[:-1]]]
     sentences = []
     for document, (word_start, word_end), (target_start, target_end) in zip(
@@ -217,7 +224,7 @@ def _words(
 ) -> list[str]:
     """The runs of tokens as typed, for the models that read case, but without accents."""
     texts = [passage.text for passage in passages]
-    spans = zip(*(column.tolist() for column in tokens.spans(first, last)), strict=True)
+    spans = tokens.span_triples(first, last)
     words = [texts[passage][start:end] for passage, start, end in spans]
     is_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
     for word in np.flatnonzero(is_ascii & (last > first)).tolist():

@@ -1,51 +1,54 @@
-"""Each instance's candidate senses, as rows of a table of synsets."""
+"""Each target's candidate senses, as indices into a table of synsets.
+
+Axes: T targets, N candidate senses, U distinct synsets in a batch.
+"""
 
 from collections.abc import Iterable
+from typing import TypedDict, cast
 
 import numpy as np
 
 from wsd_tag.arrays import Arrays
 from wsd_tag.inventory import Inventory
-from wsd_tag.records import Sentence
+from wsd_tag.records import Sentence, Target
+
+
+class CandidateBatch(TypedDict):
+    synsets: np.ndarray  # [U], indices into the table
+    candidates: np.ndarray  # [T, N], indices into `synsets`
+    is_sense: np.ndarray  # [T, N], false beyond an entry's senses
 
 
 class Candidates:
-    """The table has a row for each synset that a word with several senses has."""
+    """The table has each synset of an entry that has several senses."""
 
     def __init__(self, inventory: Inventory) -> None:
-        counts, synsets = np.diff(inventory.word_starts), inventory.arrays["sense_synsets"]
-        self.synsets = np.unique(synsets[np.repeat(counts > 1, counts)])  # by row
-        self.sense_rows = self.synsets.searchsorted(synsets).astype(np.int32)
+        sense_counts = np.diff(inventory.word_starts)
+        sense_synsets = inventory.arrays["sense_synsets"]
+        has_rivals = np.repeat(sense_counts > 1, sense_counts)
+        self.synsets = np.unique(sense_synsets[has_rivals])  # their numbers in the inventory
+        # For each sense that has rivals, its synset's index in the table.
+        self.sense_rows = self.synsets.searchsorted(sense_synsets).astype(np.int32)
 
-    def rows(self, first_sense: np.ndarray, sense_count: np.ndarray, width: int) -> Arrays:
-        """For instances of ambiguous words, "rows" and "is_sense" [instances, width]."""
-        is_sense = np.arange(width) < sense_count[:, None]
-        rows = self.sense_rows[first_sense[:, None] + np.arange(width) * is_sense]
-        return {"rows": rows, "is_sense": is_sense}
-
-    def batch(
-        self, first_sense: np.ndarray, sense_count: np.ndarray, width: int, static: bool = False
-    ) -> Arrays:
-        """What `GlossHead` reads: the distinct "synsets", and "candidates" as places among them."""
-        own = self.rows(first_sense, sense_count, width)
-        synsets, places = np.unique(own["rows"], return_inverse=True)
-        if static:
-            synsets = np.resize(synsets, static_size(len(synsets)))
-        return {
-            "synsets": synsets,
-            "candidates": places.astype(np.int32),
-            "is_sense": own["is_sense"],
-        }
+    def batch(self, first_sense: np.ndarray, sense_count: np.ndarray, width: int) -> Arrays:
+        """The `CandidateBatch` of targets that have several senses. `width` is N."""
+        ranks = np.arange(width)
+        is_sense = ranks < sense_count[:, None]
+        senses = first_sense[:, None] + np.where(is_sense, ranks, 0)  # the first sense also pads
+        synsets, candidates = np.unique(self.sense_rows[senses], return_inverse=True)
+        batch = CandidateBatch(
+            synsets=synsets, candidates=candidates.astype(np.int32), is_sense=is_sense
+        )
+        return cast(Arrays, batch)
 
 
 def ambiguous_only(sentences: Iterable[Sentence], inventory: Inventory) -> list[Sentence]:
-    """Leaves out the targets whose words have one sense or none."""
+    """Leaves out the targets whose entries have one sense or none."""
+
+    def is_ambiguous(target: Target) -> bool:
+        return len(inventory.senses(target.lemma, target.pos)) > 1
+
     return [
-        s._replace(targets=tuple(t for t in s.targets if len(inventory.senses(t.lemma, t.pos)) > 1))
-        for s in sentences
+        sentence._replace(targets=tuple(filter(is_ambiguous, sentence.targets)))
+        for sentence in sentences
     ]
-
-
-def static_size(count: int) -> int:
-    """A power of two, so that XLA compiles few shapes."""
-    return max(64, 1 << (count - 1).bit_length())

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wsd_tag import numpy_ops
 from wsd_tag.glosses.candidates import Candidates
+from wsd_tag.glosses.head import MASKED, with_rank_prior
 from wsd_tag.instances import Instances, Ranking, encode
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Answers, Sentence
 from wsd_tag.vocabulary import Vocabulary
 
-MASKED = -1e4
-
 
 class GlossSystem(abc.ABC):
     def __init__(self, inventory: Inventory, vocabulary: Vocabulary) -> None:
-        self.inventory, self.vocabulary = inventory, vocabulary
+        self.inventory = inventory
+        self.vocabulary = vocabulary
         self.candidates = Candidates(inventory)
         # The weights of the scores, of the logarithm of a sense's rank, and of the document.
         self.calibration = np.array([1, 0, 0], np.float32)
@@ -25,11 +26,12 @@ class GlossSystem(abc.ABC):
     def ambiguous_scores(
         self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
     ) -> np.ndarray:
-        """[chosen, width] for the instances `chosen`, with `MASKED` beyond each word's senses."""
+        """[chosen, width] for the instances `chosen`, with `MASKED` beyond each entry's senses."""
 
     def scores(self, sentences: Sequence[Sentence]) -> tuple[Instances, np.ndarray]:
+        """The instances, and their scores as [instances, the most senses that one has]."""
         instances = encode(sentences, self.vocabulary, self.inventory)
-        scores = instances.first_senses(0, MASKED)
+        scores = instances.first_senses(first=0, others=MASKED)
         chosen = np.flatnonzero(instances.sense_count > 1)
         if len(chosen):
             scores[chosen] = self.ambiguous_scores(sentences, instances, chosen, scores.shape[1])
@@ -47,17 +49,23 @@ class GlossSystem(abc.ABC):
     ) -> np.ndarray:
         """A word tends to keep its sense within a document, so its other instances get a say."""
         scale, prior, discourse = calibration.astype(np.float32)
-        logits = scale * scores - prior * np.log1p(np.arange(scores.shape[1], dtype=np.float32))
+        logits = with_rank_prior(numpy_ops, scale * scores, prior)
         alone = _softmax(logits)
         if not len(alone):
             return alone
-        keys = instances.document * len(self.inventory.word_starts) + instances.word
-        order = np.argsort(keys, kind="stable")
-        _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
-        means = np.add.reduceat(alone[order], starts) / counts[:, None].astype(np.float32)
-        group = np.repeat(np.arange(len(counts)), counts)[np.argsort(order)]
-        others = means[group] - alone / counts[group, None].astype(np.float32)
-        return _softmax(logits + discourse * others)
+        # One number for each pair of a document and an entry.
+        groups = instances.document * len(self.inventory.word_starts) + instances.word
+        return _softmax(logits + discourse * _share_of_others(alone, groups))
+
+
+def _share_of_others(probabilities: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each instance, the mean of its group's `probabilities`, less its own part of that."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    by_group = np.argsort(group, kind="stable")
+    starts = sizes.cumsum() - sizes
+    sums = np.add.reduceat(probabilities[by_group], starts)
+    size = sizes[group, None].astype(np.float32)
+    return sums[group] / size - probabilities / size
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

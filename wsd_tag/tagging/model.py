@@ -65,15 +65,18 @@ class Model:
         """
         with forks_held_back():
             passage, words = self._last_part(part, has_company)
-            starts, ends = passage.starts + part.origin, passage.ends + part.origin
+            starts = passage.starts + part.origin
+            ends = passage.ends + part.origin
             touched = np.flatnonzero((ends > start) & (starts < end))
             if not len(touched):
                 return None
             span = starts[touched[0]].item(), ends[touched[-1]].item()
 
             def match_among(words: list[Word]) -> Word | None:
-                fitting = (w for w in words if (w.start, w.end) == span and w.pos in wanted_pos)
-                return next(fitting, None)
+                for word in words:
+                    if (word.start, word.end) == span and word.pos in wanted_pos:
+                        return word
+                return None
 
             if word := match_among(words):
                 return dataclasses.replace(word)  # the caller may change its own copy
@@ -122,7 +125,8 @@ class Model:
 
         words: list[list[Word]] = [[] for _ in batch]
         taken = 0
-        entries, best_ranks = instances.word.tolist(), table.argmax(axis=1).tolist()
+        entries = instances.word.tolist()
+        best_ranks = table.argmax(axis=1).tolist()
         for target, entry, best in zip(instances.targets, entries, best_ranks, strict=True):
             labels = self._labels(entry)
             probabilities = all_probabilities[taken : taken + len(labels)]

@@ -38,7 +38,8 @@ def batches_of(short_texts: Iterable[str]) -> Iterator[list[Part]]:
     for text in short_texts:
         if size + len(text) > LONGEST:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(Part(text))
         size += len(text) + _TEXT_OVERHEAD
     yield batch
@@ -46,7 +47,8 @@ def batches_of(short_texts: Iterable[str]) -> Iterator[list[Part]]:
 
 def parts_of(blocks: Iterable[str]) -> Iterator[Part]:
     """The parts of the text that arrives in `blocks`. They don't depend on where the blocks end."""
-    held, origin = "", 0
+    held = ""
+    origin = 0
     for block in blocks:
         held += require_text(block)
         start = 0
@@ -54,7 +56,8 @@ def parts_of(blocks: Iterable[str]) -> Iterator[Part]:
             end = _end_of_part(held, start)
             yield Part(held[start:end], origin + start)
             start = end
-        held, origin = held[start:], origin + start
+        held = held[start:]
+        origin += start
     yield Part(held, origin)
 
 
