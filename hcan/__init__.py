@@ -1,9 +1,19 @@
 """The hierarchical co-attention network (Luo et al.)."""
 
+import importlib
 import os
+from typing import TYPE_CHECKING, Any
 
 import wsd_tag
 from wsd_tag import kinds
+
+if TYPE_CHECKING:
+    from hcan.coattention import CoAttention as CoAttention
+
+# These need Keras, so their modules are imported only when they are asked for.
+_LAZY_MODULES = {
+    "CoAttention": "hcan.coattention",
+}
 
 kinds.register("hcan", "hcan.paper.kind:HcanKind")
 kinds.register("accurate", "hcan.accurate.kind:AccurateKind")
@@ -13,3 +23,9 @@ kinds.register("ensemble", "hcan.ensemble.kind:EnsembleKind")
 def load(folder: str | os.PathLike[str]) -> wsd_tag.Tagger:
     """A tagger for raw text, with the model in a run folder."""
     return wsd_tag.load(folder)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY_MODULES[name]), name)

@@ -1,22 +1,50 @@
-"""The co-attention layer (section 3.3.1).
+"""The co-attention layer: section 3.3.1 of Luo et al. `CoAttention._coattend` has the equations.
 
-Axes: G groups, each of K contexts and the N glosses of their word; n context tokens; m gloss
-tokens; d features.
+Axes: G groups, each of K contexts and N glosses; n context tokens; m gloss tokens; d features. The
+paper puts the features first, and here they come last.
+
+This module needs only Keras, so that any application can import it.
 """
 
-from typing import Any
+import dataclasses
+from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
-MASKED = -1e9
+type Tensor = Any  # of any backend
+type Shape = tuple[int | None, ...]
+
+_NO_WEIGHT = -1e9  # a logit that a softmax ignores
 
 
+class Attended(NamedTuple):
+    """For each context with each gloss of its group."""
+
+    context: Tensor  # c [G, K, N, d]
+    gloss: Tensor  # g [G, K, N, d]
+    context_weights: Tensor  # [G, K, N, n], each token's part in c
+    gloss_weights: Tensor  # [G, K, N, m], each token's part in g
+
+
+@dataclasses.dataclass(frozen=True)
+class _Tokens:
+    """What is known of the contexts' tokens, [G, K, n], or of the glosses', [G, N, m]."""
+
+    vectors: Tensor  # with a further axis of d
+    real: Tensor  # 1 for a token, and 0 for padding
+    bias: Tensor  # what a softmax over these tokens adds to its logits
+
+
+@keras.saving.register_keras_serializable("hcan")
 class CoAttention(keras.layers.Layer):
-    """(c, g) = CoAt(C, G), equation 1, for every context and gloss of a group.
+    """(c, g) = CoAt(C, G), equation 1: a context and a gloss, each summed as the other attends.
 
-    Summing the columns of C A^c is multiplying C by the row sums of A^c, so the matrices of
-    equations 4 and 7 are never built.
+    Call it as `layer(context, gloss)` or `layer([context, gloss])`, on [batch, n, d] and
+    [batch, m, d]. It returns c and g, each [batch, d]. Given [batch, K, n, d] and [batch, N, m, d],
+    it pairs each of K contexts with each of N glosses, and c and g are [batch, K, N, d].
+
+    The defaults are the printed equations.
 
     Args:
         pooling: "sum" as equations 5 and 8 are printed, or "mean".
@@ -25,9 +53,16 @@ class CoAttention(keras.layers.Layer):
         reach: with a positive value, A gains a learned bias for each distance from the target up to
             this. The bias alone weighs the context where `gloss2context` is off.
         slope: how fast that bias starts out falling with the logarithm of the distance.
-        near: whether the softmax of that bias also weighs the context words in equation 8.
         init: U starts uniform within ± this,
         identity: plus this on its diagonal, so that like words attend to each other at once.
+        near: whether the softmax of that bias also weighs the context words in equation 8.
+
+    Call arguments:
+        context_mask, gloss_mask: true for real tokens, [batch, n] and [batch, m]. Keras's own masks
+            arrive here. `mask=[context_mask, gloss_mask]` says the same.
+        distances: each context token's signed distance from the target, if `reach` is positive.
+        return_attention_scores: also return each token's weight in c, [batch, n], and in g,
+            [batch, m].
     """
 
     def __init__(
@@ -43,109 +78,219 @@ class CoAttention(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.pooling, self.reach, self.slope, self.init = pooling, reach, slope, init
-        self.gloss2context, self.context2gloss = gloss2context, context2gloss
-        self.near, self.identity = near, identity
+        if pooling not in ("sum", "mean"):
+            raise ValueError(f'pooling must be "sum" or "mean", not {pooling!r}')
+        if reach < 0:
+            raise ValueError(f"reach must be at least 0, not {reach}")
+        self.pooling = pooling
+        self.gloss2context = gloss2context
+        self.context2gloss = context2gloss
+        self.reach = reach
+        self.slope = slope
+        self.init = init
+        self.near = near
+        self.identity = identity
         self.attends = gloss2context or context2gloss
+        self.supports_masking = True
 
-    def build(self, context_shape: tuple[int | None, ...]) -> None:
-        def falling(shape: tuple[int, ...], dtype: str) -> Any:
-            return -self.slope * ops.log1p(ops.abs(ops.arange(shape[0], dtype=dtype) - self.reach))
+    # The paper's equations.
 
-        def near_diagonal(shape: tuple[int, ...], dtype: str) -> Any:
-            uniform = keras.initializers.RandomUniform(-self.init, self.init)(shape, dtype)
-            return uniform + self.identity * ops.eye(shape[0], dtype=dtype)
+    def _coattend(self, context: _Tokens, gloss: _Tokens, training: bool) -> Attended:
+        # Equation 2: A = Cᵀ U G, as [G, K, n, N, m].
+        similarity = self._bilinear(context.vectors, gloss.vectors, training)
 
-        if self.attends:
-            shape = (context_shape[-1],) * 2
-            self.similarity = self.add_weight(shape, near_diagonal, name="similarity")
-        if self.reach:
-            self.distance_bias = self.add_weight(
-                (2 * self.reach + 1,), falling, autocast=False, name="distance_bias"
-            )
+        # Equation 3: A^c, a softmax over the context for each gloss token, as [G, K, N, m, n].
+        by_gloss_token = ops.transpose(similarity, (0, 1, 3, 4, 2))
+        context_attention = ops.softmax(by_gloss_token + context.bias[:, :, None, None])
+        # Equations 4 and 5: c sums the columns of C A^c. Summing those of A^c first is cheaper.
+        gloss_votes = self._equal_votes(gloss)[:, None, :, :, None]
+        context_weights = ops.sum(context_attention * gloss_votes, axis=3)
 
-    def call(
-        self,
-        context: Any,
-        gloss: Any,
-        in_context: Any,
-        in_gloss: Any,
-        distances: Any,
-        training: bool = False,
-    ) -> dict[str, Any]:
-        """Attends each way between `context` [G, K, n, d] and `gloss` [G, N, m, d].
+        # Equation 6: A^g, a softmax over the gloss for each context token, as [G, K, n, N, m].
+        gloss_attention = ops.softmax(similarity + gloss.bias[:, None, None])
+        # Equations 7 and 8: g sums the columns of G A^g, in the same way.
+        context_votes = self._context_votes(context)[:, :, :, None, None]
+        gloss_weights = ops.sum(gloss_attention * context_votes, axis=2)
 
-        `in_context` [G, K, n] and `in_gloss` [G, N, m] mark real tokens, and `distances` [G, K, n]
-        is each token's signed distance from the target.
+        if not self.gloss2context:
+            context_weights = self._without_gloss2context(context, gloss)
+        if not self.context2gloss:
+            gloss_weights = self._without_context2gloss(context, gloss)
+        return _weighted_sums(context, gloss, context_weights, gloss_weights)
 
-        Returns c and g as "context" and "gloss" [G, K, N, d], and the weights that made them as
-        "context_weights" [G, K, N, n] and "gloss_weights" [G, K, N, m].
-        """
-        context_mask = ops.cast(in_context, "float32")[:, :, None]  # [G, K, 1, n]
-        gloss_mask = ops.cast(in_gloss, "float32")[:, None]  # [G, 1, N, m]
-        n, m = (ops.maximum(ops.sum(x, -1, keepdims=True), 1) for x in (context_mask, gloss_mask))
-        bias = MASKED * (1 - context_mask)
-        if self.reach:
-            # One-hot rather than a look-up, so that the gradient is dense.
-            places = ops.one_hot(distances + self.reach, 2 * self.reach + 1, dtype="float32")
-            bias = bias + ops.sum(places * self.distance_bias, -1)[:, :, None]
-        similarity = self._similarity(context, gloss, training) if self.attends else None
-        each_pair = ops.ones_like(n * m)
-
-        if self.gloss2context:  # equations 3 to 5
-            attention = ops.softmax(ops.transpose(similarity, (0, 1, 3, 4, 2)) + bias[:, :, None])
-            context_weights = ops.sum(attention * (gloss_mask / m)[..., None], 3)
-        else:
-            context_weights = ops.softmax(bias) * each_pair
-        if self.context2gloss:  # equations 6 to 8
-            attention = ops.softmax(similarity + MASKED * (1 - gloss_mask[:, :, None]))
-            shares = ops.transpose(
-                ops.softmax(bias) if self.near else context_mask / n, (0, 1, 3, 2)
-            )[..., None]
-            gloss_weights = ops.sum(attention * shares, 2)
-        else:
-            gloss_weights = gloss_mask / m * each_pair
-
-        if self.pooling == "sum":
-            context_weights = (
-                context_weights * (1 if self.gloss2context else n) * (m if self.attends else 1)
-            )
-            gloss_weights = (
-                gloss_weights * (1 if self.context2gloss else m) * (n if self.attends else 1)
-            )
-        by_gloss = ops.transpose(ops.cast(gloss_weights, gloss.dtype), (0, 2, 1, 3))
-        return {
-            "context": ops.matmul(ops.cast(context_weights, context.dtype), context),
-            "gloss": ops.transpose(ops.matmul(by_gloss, gloss), (0, 2, 1, 3)),
-            "context_weights": context_weights,
-            "gloss_weights": gloss_weights,
-        }
-
-    def _similarity(self, context: Any, gloss: Any, training: bool) -> Any:
-        """A = CᵀUG, equation 2, as [G, K, n, N, m].
-
-        U goes on the side with fewer tokens: in training, many contexts share each gloss.
-        """
-        groups, contexts, n, _ = ops.shape(context)
-        _, senses, m, width = ops.shape(gloss)
-        left, right = (ops.reshape(x, (-1, width)) for x in (context, gloss))
+    def _bilinear(self, context: Tensor, gloss: Tensor, training: bool) -> Tensor:
+        """U goes on the side with fewer tokens: in training, many contexts share each gloss."""
+        groups, contexts, n, width = ops.shape(context)
+        _, glosses, m, _ = ops.shape(gloss)
+        left = ops.reshape(context, (-1, width))
+        right = ops.reshape(gloss, (-1, width))
         if training:
             right = ops.matmul(right, ops.transpose(self.similarity))
         else:
             left = ops.matmul(left, self.similarity)
-        left, right = (ops.reshape(x, (groups, -1, width)) for x in (left, right))
-        product = ops.matmul(left, ops.transpose(right, (0, 2, 1)))
-        return ops.reshape(ops.cast(product, "float32"), (groups, contexts, n, senses, m))
+        left = ops.reshape(left, (groups, contexts * n, width))
+        right = ops.reshape(right, (groups, glosses * m, width))
+        product = ops.matmul(left, ops.swapaxes(right, 1, 2))
+        return ops.reshape(ops.cast(product, "float32"), (groups, contexts, n, glosses, m))
+
+    # The departures. A token's vote is how much its column counts in equation 5 or 8.
+
+    def _equal_votes(self, tokens: _Tokens) -> Tensor:
+        """One each as printed. Under "mean" they sum to one."""
+        if self.pooling == "sum":
+            return tokens.real
+        return tokens.real / ops.maximum(_total(tokens.real), 1)
+
+    def _near_votes(self, context: _Tokens) -> Tensor:
+        """As many votes in all, but shared out by the distance bias."""
+        return ops.softmax(context.bias) * _total(self._equal_votes(context))
+
+    def _context_votes(self, context: _Tokens) -> Tensor:
+        return self._near_votes(context) if self.near else self._equal_votes(context)
+
+    def _bias_by_distance(self, distances: Tensor) -> Tensor:
+        indices = ops.clip(distances, -self.reach, self.reach) + self.reach
+        # One-hot rather than a look-up, so that the gradient is dense.
+        one_hot = ops.one_hot(indices, 2 * self.reach + 1, dtype="float32")
+        return ops.sum(one_hot * ops.cast(self.distance_bias, "float32"), axis=-1)
+
+    # The ablations of section 4.4.
+
+    def _without_gloss2context(self, context: _Tokens, gloss: _Tokens) -> Tensor:
+        """Every column of A^c is the same."""
+        return self._near_votes(context)[:, :, None] * _total(self._equal_votes(gloss))[:, None]
+
+    def _without_context2gloss(self, context: _Tokens, gloss: _Tokens) -> Tensor:
+        """Every column of A^g is the same."""
+        return self._equal_votes(gloss)[:, None] * _total(self._equal_votes(context))[:, :, None]
+
+    def _average(self, context: _Tokens, gloss: _Tokens) -> Attended:
+        """Avg: neither side looks at the other."""
+        each_pair = ops.ones_like(context.real[:, :, None, :1] * gloss.real[:, None, :, :1])
+        context_weights = self._near_votes(context)[:, :, None] * each_pair
+        gloss_weights = self._equal_votes(gloss)[:, None] * each_pair
+        return _weighted_sums(context, gloss, context_weights, gloss_weights)
+
+    # What Keras asks of a layer.
+
+    def build(self, context_shape: Any, gloss_shape: Shape | None = None) -> None:
+        if isinstance(context_shape[0], list | tuple):
+            context_shape, gloss_shape = _pair(context_shape)
+        _check_shapes(context_shape, gloss_shape)
+        width = context_shape[-1]
+        if self.attends:
+            self.similarity = self.add_weight((width, width), self._initial_u, name="similarity")
+        if self.reach:
+            self.distance_bias = self.add_weight(
+                (2 * self.reach + 1,), self._initial_bias, autocast=False, name="distance_bias"
+            )
+
+    def _initial_u(self, shape: tuple[int, ...], dtype: str) -> Tensor:
+        uniform = keras.initializers.RandomUniform(-self.init, self.init)(shape, dtype)
+        return uniform + self.identity * ops.eye(shape[0], dtype=dtype)
+
+    def _initial_bias(self, shape: tuple[int, ...], dtype: str) -> Tensor:
+        distances = ops.arange(shape[0], dtype=dtype) - self.reach
+        return -self.slope * ops.log1p(ops.abs(distances))
+
+    def call(
+        self,
+        context: Tensor,
+        gloss: Tensor | None = None,
+        context_mask: Tensor | None = None,
+        gloss_mask: Tensor | None = None,
+        distances: Tensor | None = None,
+        mask: list[Tensor | None] | None = None,
+        return_attention_scores: bool = False,
+        training: bool = False,
+    ) -> tuple[Tensor, ...]:
+        if gloss is None:
+            context, gloss = _pair(context)
+        context_mask, gloss_mask = _chosen_masks(context_mask, gloss_mask, mask)
+        bias = None
+        if self.reach:
+            if distances is None:
+                raise ValueError("a CoAttention with a positive reach needs `distances`")
+            bias = self._bias_by_distance(distances)
+        contexts = _grouped_tokens(context, context_mask, bias)
+        glosses = _grouped_tokens(gloss, gloss_mask)
+        if self.attends:
+            outputs = tuple(self._coattend(contexts, glosses, training))
+        else:
+            outputs = tuple(self._average(contexts, glosses))
+        if len(context.shape) == 3:
+            outputs = tuple(output[:, 0, 0] for output in outputs)
+        return outputs if return_attention_scores else outputs[:2]
+
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor) -> None:
+        """The outputs have no axis of tokens, so the masks end here."""
 
     def get_config(self) -> dict[str, Any]:
-        names = (
-            "pooling",
-            "gloss2context",
-            "context2gloss",
-            "reach",
-            "slope",
-            "init",
-            "near",
-            "identity",
+        return {
+            **super().get_config(),
+            "pooling": self.pooling,
+            "gloss2context": self.gloss2context,
+            "context2gloss": self.context2gloss,
+            "reach": self.reach,
+            "slope": self.slope,
+            "init": self.init,
+            "near": self.near,
+            "identity": self.identity,
+        }
+
+
+def _total(values: Tensor) -> Tensor:
+    return ops.sum(values, axis=-1, keepdims=True)
+
+
+def _weighted_sums(
+    context: _Tokens, gloss: _Tokens, context_weights: Tensor, gloss_weights: Tensor
+) -> Attended:
+    dtype = context.vectors.dtype
+    # A softmax over nothing but padding is uniform, and that mustn't count.
+    context_weights = context_weights * context.real[:, :, None]
+    gloss_weights = gloss_weights * gloss.real[:, None]
+    c = ops.matmul(ops.cast(context_weights, dtype), context.vectors)
+    by_gloss = ops.swapaxes(ops.cast(gloss_weights, dtype), 1, 2)
+    g = ops.swapaxes(ops.matmul(by_gloss, gloss.vectors), 1, 2)
+    return Attended(c, g, context_weights, gloss_weights)
+
+
+def _grouped_tokens(vectors: Tensor, mask: Tensor | None, bias: Tensor | None = None) -> _Tokens:
+    """A lone context or gloss becomes a group of one."""
+    real = ops.cast(ops.ones_like(vectors[..., 0]) if mask is None else mask, "float32")
+    padding_bias = _NO_WEIGHT * (1 - real)
+    bias = padding_bias if bias is None else padding_bias + bias
+    if len(vectors.shape) == 3:
+        return _Tokens(vectors[:, None], real[:, None], bias[:, None])
+    return _Tokens(vectors, real, bias)
+
+
+def _chosen_masks(
+    context_mask: Tensor | None, gloss_mask: Tensor | None, mask: list[Tensor | None] | None
+) -> tuple[Tensor | None, Tensor | None]:
+    """Keras passes the masks of `[context, gloss]` as a list, in `mask` or in `context_mask`."""
+    if isinstance(context_mask, list | tuple):
+        context_mask, listed_gloss_mask = context_mask
+        gloss_mask = listed_gloss_mask if gloss_mask is None else gloss_mask
+    if mask is not None:
+        first, second = _pair(mask)
+        context_mask = context_mask if first is None else first
+        gloss_mask = gloss_mask if second is None else second
+    return context_mask, gloss_mask
+
+
+def _pair(values: Any) -> tuple[Any, Any]:
+    if not isinstance(values, list | tuple) or len(values) != 2:
+        raise ValueError("CoAttention takes two inputs, a context and a gloss, and a mask for each")
+    return values[0], values[1]
+
+
+def _check_shapes(context: Shape, gloss: Shape | None) -> None:
+    if gloss is None:
+        raise ValueError("CoAttention takes two inputs, a context and a gloss")
+    if len(context) not in (3, 4) or len(gloss) != len(context) or gloss[-1] != context[-1]:
+        raise ValueError(
+            "CoAttention takes a context [batch, n, d] and a gloss [batch, m, d], "
+            f"not {list(context)} and {list(gloss)}"
         )
-        return super().get_config() | {name: getattr(self, name) for name in names}

@@ -1,7 +1,6 @@
 """A training step in PyTorch: fused Adam, and SparseAdam for tables."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,10 +12,10 @@ Batch = dict[str, Tensor]
 
 
 def tensors(arrays: Arrays) -> Batch:
-    return {name: torch.from_numpy(np.ascontiguousarray(x)) for name, x in arrays.items()}
+    return {name: torch.from_numpy(np.ascontiguousarray(array)) for name, array in arrays.items()}
 
 
-def autocast(precision: str) -> Any:
+def autocast(precision: str) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
 
 
@@ -26,9 +25,13 @@ def training_work(
     loss: Callable[[Batch], tuple[Tensor, float]],
     precision: str,
 ) -> Callable[[], float]:
-    tables = [m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse]
-    dense = [p for p in model.parameters() if p.requires_grad and all(p is not t for t in tables)]
-    optimizers = torch.optim.Adam(dense, 1e-4, fused=True), torch.optim.SparseAdam(tables)
+    """A step on the next batch, which returns its number of examples, as `loss` does."""
+    embeddings = [module for module in model.modules() if isinstance(module, nn.Embedding)]
+    tables = [embedding.weight for embedding in embeddings if embedding.sparse]
+    table_ids = {id(table) for table in tables}
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    dense = [weight for weight in trained if id(weight) not in table_ids]
+    optimizers = [torch.optim.Adam(dense, 1e-4, fused=True), torch.optim.SparseAdam(tables)]
 
     def work() -> float:
         with autocast(precision):

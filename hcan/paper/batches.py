@@ -1,65 +1,86 @@
-"""Training batches: any step's, from the seed alone."""
+"""Makes `HcanBatch`es with TensorFlow's operations, for training, prediction and export alike."""
 
-import functools
+import tensorflow as tf
 
-import numpy as np
-
-from common.corpora.task import Task
-from common.lexicon.vectors import WordVectors, known_words
-from common.nn.packing import MASKS
-from hcan.paper.features import Features
-from hcan.paper.grouping import Step, plan_steps
-from hcan.paper.settings import HcanSettings
-from wsd_tag.arrays import Arrays
-from wsd_tag.errors import WsdError
-from wsd_tag.instances import encode
-from wsd_tag.vocabulary import Vocabulary
+from common.nn.tensors import Tensor
+from common.training.batching import dropout_keys
+from hcan.paper.features import CorpusTables, TargetTables
+from hcan.paper.grouping import NO_INSTANCE
+from hcan.paper.inputs import HcanBatch
+from wsd_tag.vocabulary import PADDING
 
 
-class TrainingBatches:
-    def __init__(self, settings: HcanSettings, task: Task, vectors: WordVectors, seed: int) -> None:
-        self.settings, self.seed = settings, seed
-        words = known_words(vectors, settings.vocabulary_size, task.train, task.inventory)
-        vocabulary = Vocabulary(words)
-        self.instances = encode(task.train, vocabulary, task.inventory)
-        # A word with one sense has no loss, and so no gradient.
-        self.ambiguous = np.flatnonzero(self.instances.sense_count > 1)
-        if not len(self.ambiguous):
-            raise WsdError("--train: no word in the corpus has more than one sense")
-        self.gold = self.instances.gold(task.inventory)
-        trained_words, counts = np.unique(self.instances.word[self.ambiguous], return_counts=True)
-        self.features = Features(settings, vocabulary, task.inventory, trained_words, counts)
-        self._epoch = functools.lru_cache(1)(self._plan)
-        self.steps_per_epoch = len(self._epoch(0))
+def as_tensors[Tables](tables: Tables) -> Tables:
+    """Copies arrays once, into the host's memory, where the input pipeline runs."""
+    with tf.device("CPU"):
+        return tf.nest.map_structure(tf.constant, tables)
 
-    def _plan(self, epoch: int) -> list[Step]:
-        settings = self.settings
-        return plan_steps(
-            self.instances,
-            self.ambiguous,
-            settings.batch_size,
-            settings.instances_per_lemma,
-            np.random.default_rng([self.seed, 0, epoch]),
-            settings.sense_buckets,
-            settings.lemma_cap,
-        )
 
-    def padded(
-        self, step: int, replica: int = 0, replicas: int = 1, static: bool = False
-    ) -> Arrays:
-        """One replica's groups. With `static`, a short step is padded to the size of a full one."""
-        epoch, number = divmod(step, self.steps_per_epoch)
-        members, senses, capacity = self._epoch(epoch)[number]
-        share = -(-(capacity if static else len(members)) // replicas)
-        groups = np.arange(replica * share, (replica + 1) * share)
-        own = np.where((groups < len(members))[:, None], members.take(groups, 0, mode="clip"), -1)
+def make_batch(tables: CorpusTables, members: Tensor, senses: Tensor, reach: int) -> HcanBatch:
+    """The batch of the instances `members` [G, K], with N = `senses`.
 
-        padded = self.features.padded(self.instances, own, senses)
-        padded["gold"] = self.gold[own, :senses] & (own[..., None] >= 0)
-        rng = np.random.default_rng([self.seed, 1, step])
-        for side in ("context", "gloss"):
-            # Drawn for the whole step, so that a group's keys don't depend on its replica.
-            shape = (len(members), *padded[f"{side}_tokens"].shape[1:])
-            keys = rng.integers(MASKS, size=shape, dtype=np.int32)
-            padded[f"{side}_noise"] = keys.take(groups, 0, mode="clip")
-        return padded
+    A context has up to `reach` tokens on each side of its target.
+    """
+    is_member = members != NO_INSTANCE
+    instances = tf.maximum(members, 0)
+    context_tokens, distances = _contexts(tables.targets, instances, is_member, reach)
+
+    # A group's first instance says which entry it has.
+    is_group = is_member[:, 0]
+    entries = tf.gather(tables.targets.entry, instances[:, 0])
+    ranks = tf.range(senses)
+    sense_counts = tf.where(is_group, tf.gather(tables.entries.sense_count, entries), 0)
+    first_glosses = tf.gather(tables.entries.first_gloss, entries)
+    gloss_numbers = tf.where(ranks < sense_counts[:, None], first_glosses[:, None] + ranks, 0)
+    return HcanBatch(
+        context_tokens=context_tokens,
+        distances=distances,
+        gloss_tokens=tf.gather(tables.glosses.tokens, gloss_numbers),
+        gloss_numbers=gloss_numbers,
+        sense_indices=tf.gather(tables.glosses.index, gloss_numbers),
+        entry_indices=tf.where(is_group, tf.gather(tables.entries.index, entries), 0),
+        rarity=tf.gather(tables.entries.rarity, entries),
+    )
+
+
+def _contexts(
+    targets: TargetTables, instances: Tensor, is_member: Tensor, reach: int
+) -> tuple[Tensor, Tensor]:
+    """The tokens round each target within its sentence, and their distances: both [G, K, n]."""
+
+    def of_each(table: Tensor) -> Tensor:
+        return tf.gather(table, instances)[:, :, None]
+
+    first = of_each(targets.first)
+    last = of_each(targets.last)
+    start = tf.maximum(of_each(targets.start), first - reach)
+    end = tf.minimum(of_each(targets.end), last + reach + 1)
+    positions = start + tf.range(2 * reach + 1)
+    is_real = (positions < end) & is_member[:, :, None]
+
+    tokens = tf.gather(targets.tokens, tf.where(is_real, positions, 0))
+    before = tf.minimum(positions - first, 0)
+    after = tf.maximum(positions - last, 0)
+    return tf.where(is_real, tokens, PADDING), tf.where(is_real, before + after, 0)
+
+
+def gold_marks(gold: Tensor, members: Tensor, senses: Tensor) -> Tensor:
+    """[G, K, N], from the table that `Instances.gold` makes."""
+    marks = tf.gather(gold, tf.maximum(members, 0))[:, :, :senses]
+    return marks & (members != NO_INSTANCE)[:, :, None]
+
+
+def add_dropout_keys(
+    batch: HcanBatch, seed: int, step: Tensor, groups: Tensor, group_count: Tensor
+) -> None:
+    """`groups` [G] says which of its step's `group_count` groups the batch has.
+
+    Keys are drawn for the whole step, so that a group's don't depend on its replica.
+    """
+
+    def keys_like(tokens: Tensor, stream: int) -> Tensor:
+        shape = (group_count, tf.shape(tokens)[1], tokens.shape[2])
+        return tf.gather(dropout_keys(seed, step, shape, stream), groups)
+
+    batch["context_dropout"] = keys_like(batch["context_tokens"], stream=0)
+    batch["gloss_dropout"] = keys_like(batch["gloss_tokens"], stream=1)

@@ -1,61 +1,112 @@
-"""Decides which instances go together: in groups of one word, and in steps of like groups."""
+"""Decides which instances go together: in groups of one entry, and in steps of like groups."""
 
 import collections
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from common.nn.tensors import Tensor
+from wsd_tag.indexing import ceil_div, groups_of, next_power_of_two
 from wsd_tag.instances import Instances
 
-Shape = tuple[int, int]  # K and N of `hcan.coattention`
+NO_INSTANCE = -1  # pads a group
+_GLOSSES_PER_CONTEXT = 4  # at most, in a full step, which bounds its memory
+_ANY_SENSES = 0
+
+
+class GroupShape(NamedTuple):
+    instances: int  # K of `hcan.paper.inputs`
+    senses: int  # N, or `_ANY_SENSES`
 
 
 class Step(NamedTuple):
-    members: np.ndarray  # [G, K], instance numbers, padded with -1
-    senses: int  # N
-    capacity: int  # G in a full step of this shape
+    members: Tensor  # [G, K], instance numbers
+    senses: Tensor  # N
+    capacity: Tensor  # G in a full step of this shape
+
+
+class Plan(NamedTuple):
+    """Steps as a few flat arrays, which is how an input pipeline can hold them."""
+
+    members: Tensor  # of all steps, end to end
+    # The rest have an item for each step.
+    starts: Tensor  # in `members`
+    shapes: Tensor  # G and K
+    senses: Tensor
+    capacities: Tensor
+
+
+def flat_plan(steps: Sequence[Step]) -> Plan:
+    sizes = np.array([step.members.size for step in steps])
+    return Plan(
+        members=np.concatenate([step.members.ravel() for step in steps], dtype=np.int32),
+        starts=(np.cumsum(sizes) - sizes).astype(np.int32),
+        shapes=np.array([step.members.shape for step in steps], np.int32),
+        senses=np.array([step.senses for step in steps], np.int32),
+        capacities=np.array([step.capacity for step in steps], np.int32),
+    )
 
 
 def sense_bucket(count: int) -> int:
-    """Rounds up to 2, 3, 4, 6, 8, 12, 16, 24 and so on."""
-    power = 1 << (count - 1).bit_length()
-    return power * 3 // 4 if count <= power * 3 // 4 else power
+    """Rounds up, so that steps have few shapes.
+
+    >>> [sense_bucket(count) for count in (1, 2, 3, 4, 5, 7, 9, 13, 17)]
+    [1, 2, 3, 4, 6, 8, 12, 16, 24]
+    """
+    power = next_power_of_two(count)
+    three_quarters = power * 3 // 4
+    return three_quarters if count <= three_quarters else power
 
 
 def plan_steps(
     instances: Instances,
     chosen: np.ndarray,
     batch_size: int,
-    per_lemma: int,
+    per_entry: int,
     rng: np.random.Generator | None = None,
     buckets: bool = True,
     cap: int = 0,
 ) -> list[Step]:
-    """Covers the instances `chosen`, but at most `cap` of one word. `rng` shuffles every choice.
+    """Covers the instances `chosen`, but at most `cap` of one entry. `rng` shuffles every choice.
 
-    The number of steps doesn't depend on `rng`.
+    A group has at most `per_entry` instances. With `buckets`, a step's entries have a like number
+    of senses. The number of steps doesn't depend on `rng`.
     """
-    if not len(chosen):
-        return []
-    chosen = rng.permutation(chosen) if rng else chosen
-    chosen = chosen[np.argsort(instances.word[chosen], kind="stable")]
-    groups: dict[Shape, list[list[int]]] = collections.defaultdict(list)
-    for same_word in np.split(chosen, np.flatnonzero(np.diff(instances.word[chosen])) + 1):
-        members = same_word[: cap or None].tolist()
-        senses = sense_bucket(int(instances.sense_count[members[0]])) if buckets else 0
-        parts = -(-len(members) // per_lemma)
-        for part in range(parts):
-            group = members[part::parts]
-            size = min(1 << (len(group) - 1).bit_length(), per_lemma)
-            groups[size, senses].append(group + [-1] * (size - len(group)))
 
+    def shuffled(items: np.ndarray) -> np.ndarray:
+        return rng.permutation(items) if rng else items
+
+    groups = _groups_by_shape(instances, shuffled(chosen), per_entry, buckets, cap)
     steps = []
-    for (size, senses), rows in sorted(groups.items()):
-        table = rng.permutation(np.array(rows)) if rng else np.array(rows)
-        # Fewer groups where glosses far outnumber contexts, to bound a step's memory.
-        capacity = max(1, min(batch_size // size, 4 * batch_size // max(senses, 1)))
+    for shape in sorted(groups):
+        table = shuffled(np.array(groups[shape], np.int32))
+        capacity = _capacity(shape, batch_size)
         for start in range(0, len(table), capacity):
-            block = table[start : start + capacity]
-            widest = senses or sense_bucket(int(instances.sense_count[block[:, 0]].max()))
-            steps.append(Step(block, widest, capacity))
-    return [steps[i] for i in rng.permutation(len(steps))] if rng else steps
+            members = table[start : start + capacity]
+            most_senses = int(instances.sense_count[members[:, 0]].max())
+            steps.append(Step(members, sense_bucket(most_senses), capacity))
+    return [steps[number] for number in shuffled(np.arange(len(steps)))]
+
+
+def _groups_by_shape(
+    instances: Instances, chosen: np.ndarray, per_entry: int, buckets: bool, cap: int
+) -> dict[GroupShape, list[list[int]]]:
+    """Deals each entry's instances into as few groups as will do, and pads those."""
+    groups: dict[GroupShape, list[list[int]]] = collections.defaultdict(list)
+    for _, places in groups_of(instances.word[chosen]):
+        members = chosen[places[:cap] if cap else places].tolist()
+        senses = sense_bucket(int(instances.sense_count[members[0]])) if buckets else _ANY_SENSES
+        group_count = ceil_div(len(members), per_entry)
+        for number in range(group_count):
+            group = members[number::group_count]
+            size = min(next_power_of_two(len(group)), per_entry)
+            padding = [NO_INSTANCE] * (size - len(group))
+            groups[GroupShape(size, senses)].append(group + padding)
+    return groups
+
+
+def _capacity(shape: GroupShape, batch_size: int) -> int:
+    by_contexts = batch_size // shape.instances
+    by_glosses = _GLOSSES_PER_CONTEXT * batch_size // max(shape.senses, 1)
+    return max(1, min(by_contexts, by_glosses))

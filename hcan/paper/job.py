@@ -3,15 +3,16 @@
 import keras
 import numpy as np
 import tensorflow as tf
-from scipy.special import logsumexp
+from keras import ops
 
 from common.corpora.task import Task
 from common.lexicon.vectors import WordVectors
-from common.training.batching import Share, numpy_batches
+from common.nn.losses import MASKED, gold_set_loss
+from common.training.batching import Share
 from common.training.devices import Cluster
 from common.training.job import Job
-from hcan.paper.batches import TrainingBatches
-from hcan.paper.features import packed
+from hcan.paper.model import Hcan
+from hcan.paper.pipeline import TrainingBatches
 from hcan.paper.settings import HcanSettings
 from hcan.paper.system import HcanSystem
 from wsd_tag.arrays import Arrays
@@ -19,19 +20,24 @@ from wsd_tag.arrays import Arrays
 
 class HcanJob(Job):
     def __init__(
-        self, settings: HcanSettings, task: Task, vectors: WordVectors, seed: int, cluster: Cluster
+        self,
+        settings: HcanSettings,
+        task: Task,
+        vectors: WordVectors,
+        seed: int,
+        cluster: Cluster,
+        model_class: type[Hcan] = Hcan,
     ) -> None:
-        self.settings, self.task, self.cluster = settings, task, cluster
+        self.settings = settings
+        self.task = task
         self.batches = TrainingBatches(settings, task, vectors, seed)
         features = self.batches.features
         table = vectors.table(features.vocabulary.words)
         if settings.center_vectors:
-            counts = np.bincount(self.batches.instances.tokens, minlength=len(table))
-            mean = counts.astype(np.float32) @ table / counts.sum()
-            table = ((table - mean) * table.any(axis=1, keepdims=True)).astype(table.dtype)
+            table = _centered(table, self.batches.instances.tokens)
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
-            self.system = HcanSystem(features, table, cluster.policy)
+            self.system = HcanSystem(features, table, cluster.policy, model_class)
         self.model = self.system.model
         self.batch_size = settings.batch_size
         self.steps_per_epoch = self.batches.steps_per_epoch
@@ -40,25 +46,33 @@ class HcanJob(Job):
         return self.system.fixed_files()
 
     def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
-        return numpy_batches(lambda step: self.batch(step, share.replica), steps)
+        return self.batches.dataset(steps, share)
 
     def batch(self, step: int, replica: int) -> Arrays:
-        static = self.cluster.xla
-        padded = self.batches.padded(step, replica, self.cluster.replicas, static)
-        sides = ("context", "gloss") if self.settings.reads_glosses else ("context",)
-        return packed(padded, sides, self.model.steps, static)
+        return self.batch_of(step, Share(replica))
 
     def evaluate(self) -> dict[str, float]:
-        system, inventory = self.system, self.task.inventory
-        system.forget_glosses()
-        instances = system.encode(self.task.all_dev)
-        gold, ranks = instances.gold(inventory), np.zeros(len(instances.targets), np.int64)
-        losses = []
-        for members, scores in system.scores(instances):
-            ranks[members] = scores.argmax(axis=-1)
-            right = gold[members, : scores.shape[1]]
-            loss = logsumexp(scores, -1) - logsumexp(np.where(right, scores, -np.inf), -1)
-            losses += loss[right.any(axis=-1)].tolist()
-        system.forget_glosses()
+        inventory = self.task.inventory
+        instances = self.system.encode(self.task.all_dev)
+        gold = instances.gold(inventory)
+        all_scores = np.full(gold.shape, MASKED, np.float32)
+        is_scored = np.zeros(len(gold), bool)
+        self.system.forget_glosses()
+        for members, scores in self.system.scores(instances):
+            all_scores[members, : scores.shape[1]] = scores
+            is_scored[members] = True
+        self.system.forget_glosses()  # as training goes on
+
+        counted = is_scored & gold.any(axis=1)
+        losses = ops.convert_to_numpy(gold_set_loss(all_scores[counted], gold[counted]))
+        ranks = all_scores.argmax(axis=1)  # the first sense, where the model wasn't asked
         figures = self.task.dev_scores(instances.answers(ranks, inventory))
-        return {**figures, "loss": sum(losses) / max(len(losses), 1)}
+        return {**figures, "loss": sum(losses.tolist()) / max(len(losses), 1)}
+
+
+def _centered(table: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+    """Subtracts the mean vector of `tokens`. A word without a vector keeps its zeros."""
+    counts = np.bincount(tokens, minlength=len(table))
+    mean = counts.astype(np.float32) @ table / counts.sum()
+    has_vector = table.any(axis=1, keepdims=True)
+    return np.where(has_vector, table - mean, 0).astype(table.dtype)

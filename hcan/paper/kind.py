@@ -1,6 +1,7 @@
 """The declaration of the HCAN paper's models."""
 
-from typing import TYPE_CHECKING
+import pkgutil
+from typing import TYPE_CHECKING, ClassVar
 
 from common.corpora.task import Task
 from common.resources import load
@@ -9,19 +10,32 @@ from common.training.folder import RunFolder
 from common.training.settings import TrainingSettings
 from hcan.paper.scaling import scaled_values
 from hcan.paper.settings import HcanSettings
+from wsd_tag import kinds
 from wsd_tag.arguments import Arguments
+from wsd_tag.errors import WsdError
 from wsd_tag.instances import Ranker
 
 if TYPE_CHECKING:
     from common.training.devices import Cluster
     from common.training.job import Job
+    from hcan.paper.model import Hcan
 
 
 class HcanKind(Kind):
-    settings = (HcanSettings,)
+    """A variant is a subclass that names its own `settings` and `model`, and nothing more."""
+
+    settings: ClassVar[tuple[type[HcanSettings]]] = (HcanSettings,)
+    # As "module:Class", so that reading the settings loads no TensorFlow.
+    model: ClassVar[str] = "hcan.paper.model:Hcan"
+
+    def model_class(self) -> type[Hcan]:
+        return pkgutil.resolve_name(self.model)
+
+    def stored_settings(self, folder: RunFolder) -> HcanSettings:
+        return self.settings[0].from_values(folder.manifest()["settings"])
 
     def adjusted(self, arguments: Arguments, task: Task) -> Arguments:
-        settings = arguments.settings(HcanSettings)
+        settings = arguments.settings(self.settings[0])
         if not settings.scale_to_corpus:
             return arguments
         values = scaled_values(settings, arguments.settings(TrainingSettings), task)
@@ -30,14 +44,14 @@ class HcanKind(Kind):
         return arguments.with_values(values)
 
     def inputs(self, arguments: Arguments, task: Task) -> Inputs:
-        settings = arguments.settings(HcanSettings)
+        settings = arguments.settings(self.settings[0])
         vectors, source = load.vectors(settings.vectors, settings.embedding_size)
         seed = arguments.settings(TrainingSettings).seed
 
         def make_job(cluster: Cluster) -> Job:
             from hcan.paper.job import HcanJob
 
-            return HcanJob(settings, task, vectors, seed, cluster)
+            return HcanJob(settings, task, vectors, seed, cluster, self.model_class())
 
         return Inputs({"vectors": source}, make_job)
 
@@ -45,3 +59,18 @@ class HcanKind(Kind):
         from hcan.paper.system import HcanSystem
 
         return HcanSystem.load(folder, precision)
+
+    def export(self, folder: RunFolder, path: str) -> None:
+        from hcan.paper.export import write_saved_model
+        from hcan.paper.system import HcanSystem
+
+        write_saved_model(HcanSystem.load(folder, "float32"), path)
+
+
+def kind_of(folder: RunFolder) -> HcanKind:
+    """The kind that trained `folder`: this one, or a variant."""
+    name = folder.manifest()["model"]
+    kind = kinds.declared(name)
+    if not isinstance(kind, HcanKind):
+        raise WsdError(f"{folder.path}: holds a model of the kind {name}, not hcan")
+    return kind

@@ -1,85 +1,97 @@
-"""CAN^w, CAN^s, HCAN, their ablations and the Bi-LSTM baseline. For axes: `hcan.coattention`."""
+"""CAN^w, CAN^s, HCAN, their ablations and the Bi-LSTM baseline. For axes: `hcan.paper.inputs`."""
 
 import dataclasses
-from typing import Any, Self
+import typing
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import keras
 from keras import ops
 
 from common.nn.dropout import KeyedDropout
+from common.nn.losses import MASKED, gold_set_loss
 from common.nn.lstm import PackedLstm
 from common.nn.table import RowTable
-from hcan.coattention import MASKED, CoAttention
+from common.nn.tensors import Tensor
+from hcan.coattention import Attended, CoAttention
+from hcan.paper.inputs import HcanBatch, HcanOutputs
 from hcan.paper.output import SenseOutput
+from hcan.paper.sequences import Slots
 from hcan.paper.settings import HcanSettings
+from wsd_tag.vocabulary import PADDING
 
 # The distance bias starts gentle for words, and steep for LSTM states, of which the target's
 # already sums up its context.
 _SLOPES = {"word": 0.5, "sentence": 2.0}
 
 
-class Hcan(keras.Model):
-    """Scores each context of a group against each of its word's glosses.
+class Encoded(NamedTuple):
+    """One level's vectors. Those at padding mean nothing."""
 
-    A batch holds, for `encode`:
-        tokens [slots], and perhaps sizes [steps] and noise [slots]: the contexts and glosses as
-            `common.nn.packing` lays them out, and their dropout keys
-    and for the rest:
-        context_slots, in_context, distances [G, K, n]
-        gloss_slots, in_gloss [G, N, m]; or, where gloss states are already known, gloss_tokens
-            [G, N, m] and gloss_states [G, N, m, 2 lstm_size] in place of gloss_slots
-        sense_rows [G, N], word_rows [G]: see `SenseOutput`
-        rarity [G], from 1 for a word without training instances down to 0
-        gold [G, K, N], if the loss is wanted
+    context: Tensor  # [G, K, n, d]
+    gloss: Tensor  # [G, N, m, d], or None for a model that reads no gloss
+
+
+class Matched(NamedTuple):
+    """What the output layer takes, in float32."""
+
+    similarity: Tensor  # μ [G, K, N]
+    context: Tensor  # ĉ [G, K, d], where d is the width of the last level
+
+
+@keras.saving.register_keras_serializable("hcan")
+class Hcan(keras.Model):
+    """Scores each context of a group against each of its entry's glosses.
+
+    A variant overrides `match`, makes any layers of its own in `build`, and annotates `settings`
+    with its own class. `vocabulary`, `senses` and `entries` are the lengths of the three tables.
     """
 
+    settings: HcanSettings
     few_large_operations = False
 
     def __init__(
-        self, settings: HcanSettings, vocabulary: int, senses: int, words: int, **kwargs: Any
+        self, settings: HcanSettings, vocabulary: int, senses: int, entries: int, **kwargs: Any
     ) -> None:
         super().__init__(autocast=False, **kwargs)
         self.settings = settings
-        self.sizes = {"vocabulary": vocabulary, "senses": senses, "words": words}
-        self.steps = max(2 * settings.context_words + 1, settings.gloss_words)
+        self.table_sizes = {"vocabulary": vocabulary, "senses": senses, "entries": entries}
         self.widths = {"word": settings.embedding_size, "sentence": 2 * settings.lstm_size}
-        policy = {"dtype": self.dtype_policy}
+        policy = self.dtype_policy
 
+        # Checkpoints hold the weights in the order of these layers.
         self.embedding = RowTable(
-            vocabulary, settings.embedding_size, given=True, name="embedding", **policy
+            vocabulary, settings.embedding_size, given=True, name="embedding", dtype=policy
         )
-        self.input_dropout = KeyedDropout(settings.input_dropout, seed=1, **policy)
+        self.input_dropout = KeyedDropout(settings.input_dropout, seed=1, dtype=policy)
         if "sentence" in settings.levels:
-            self.lstm = PackedLstm(settings.lstm_size, name="lstm", **policy)
-            self.dropout = KeyedDropout(settings.dropout, seed=2, **policy)
-        self.attention = {
-            level: self._coattention(level) for level in settings.levels if settings.reads_glosses
-        }
-        if len(settings.levels) == 2:
-            uniform = keras.initializers.RandomUniform(-0.1, 0.1)
+            self.lstm = PackedLstm(settings.lstm_size, name="lstm", dtype=policy)
+            self.dropout = KeyedDropout(settings.dropout, seed=2, dtype=policy)
+        self.attention = {level: self._coattention(level) for level in settings.attended_levels}
+        if settings.is_hierarchical:
             self.transfer = keras.layers.Dense(
                 self.widths["sentence"],
                 "tanh",
-                kernel_initializer=uniform,
+                kernel_initializer=keras.initializers.RandomUniform(-0.1, 0.1),
                 bias_initializer=keras.initializers.RandomUniform(-0.1, 0.1),
                 name="transfer",
-                **policy,
+                dtype=policy,
             )
         self.output_dropout = KeyedDropout(settings.output_dropout, seed=3, dtype="float32")
         self.sense_output = SenseOutput(
-            senses, words, settings.output_init, name="output", **policy
+            senses, entries, settings.output_init, name="output", dtype=policy
         )
 
     def _coattention(self, level: str) -> CoAttention:
-        settings, ablation = self.settings, self.settings.ablation
-        attends = ablation not in ("no_attention", f"no_{level}_attention")
+        settings = self.settings
+        attends = settings.ablation not in ("no_attention", f"no_{level}_attention")
         return CoAttention(
             pooling=settings.pooling,
-            gloss2context=attends and ablation != "no_gloss2context",
-            context2gloss=attends and ablation != "no_context2gloss",
-            reach=settings.context_words * settings.distance_bias,
+            gloss2context=attends and settings.ablation != "no_gloss2context",
+            context2gloss=attends and settings.ablation != "no_context2gloss",
+            reach=settings.context_words if settings.distance_bias else 0,
             near=settings.near_words_attend,
-            identity=settings.word_identity * (level == "word"),
+            identity=settings.word_identity if level == "word" else 0.0,
             slope=_SLOPES[level],
             init=settings.similarity_init,
             name=f"{level}_attention",
@@ -87,106 +99,185 @@ class Hcan(keras.Model):
         )
 
     def build(self, batch_shape: Any = None) -> None:
-        levels, widths = self.settings.levels, self.widths
+        word_shape = (None, self.widths["word"])
+        output_shape = (None, self.widths[self.settings.levels[-1]])
         self.embedding.build(None)
-        self.input_dropout.build((None, widths["word"]))
-        if "sentence" in levels:
-            self.lstm.build((None, widths["word"]))
-            self.dropout.build((None, widths["sentence"]))
-        for level, layer in self.attention.items():
-            layer.build((None, widths[level]))
-        if len(levels) == 2:
-            self.transfer.build((None, widths["word"]))
-            self.balance = self.add_weight((), "zeros", autocast=False, name="balance")
-        self.output_dropout.build((None, widths[levels[-1]]))
-        self.sense_output.build(None, (None, widths[levels[-1]]))
-
-    def encode(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
-        """Section 3.2: each slot's "word" vector and "sentence" state."""
-        tokens, noise = batch["tokens"], batch["noise"] if training else None
-        encoded = {"word": self.input_dropout(self.embedding(tokens), noise)}
+        self.input_dropout.build(word_shape)
         if "sentence" in self.settings.levels:
-            states = self.lstm(
-                encoded["word"], tokens > 0, steps=self.steps, sizes=batch.get("sizes")
-            )
-            encoded["sentence"] = self.dropout(states, noise)
-        return encoded
+            self.lstm.build(word_shape)
+            self.dropout.build((None, self.widths["sentence"]))
+        for level, layer in self.attention.items():
+            tokens_shape = (None, None, self.widths[level])
+            layer.build(tokens_shape, tokens_shape)
+        if self.settings.is_hierarchical:
+            self.transfer.build(word_shape)
+            self.balance = self.add_weight((), "zeros", autocast=False, name="balance")
+        self.output_dropout.build(output_shape)
+        self.sense_output.build(None, output_shape)
 
-    def attend(self, batch: dict[str, Any], training: bool = False) -> dict[str, dict[str, Any]]:
-        """Equations 9 and 12: what `CoAttention` returns at each level."""
-        encoded, attended = self.encode(batch, training), {}
-        for level in self.settings.levels:
-            if "gloss_slots" in batch:
-                gloss = ops.take(encoded[level], batch["gloss_slots"], axis=0)
-            elif level == "word":
-                gloss = self.embedding(batch["gloss_tokens"])
-            else:
-                gloss = batch["gloss_states"]
-                gloss = ops.reshape(gloss, (*ops.shape(gloss)[:3], self.widths[level]))
-            attended[level] = self.attention[level](
-                ops.take(encoded[level], batch["context_slots"], axis=0),
-                gloss,
-                batch["in_context"],
-                batch["in_gloss"],
-                batch["distances"],
+    def call(self, batch: HcanBatch, training: bool = False) -> HcanOutputs:
+        similarity, context = self.match(batch, training)
+        if training:  # with the key of each context's first token
+            context = self.output_dropout(context, batch["context_dropout"][:, :, 0])
+        scores = self.sense_output(
+            similarity, context, batch["sense_indices"], batch["entry_indices"]
+        )
+        scores = scores + self._rank_prior(batch, training)
+        scores = ops.where(is_sense(batch)[:, None], scores, MASKED)
+        if "gold" not in batch:
+            return HcanOutputs(scores=scores)
+
+        is_labelled = ops.any(batch["gold"], axis=-1)
+        losses = gold_set_loss(scores, batch["gold"])  # equation 23
+        if training and self.settings.label_smoothing:
+            losses = losses + self.settings.label_smoothing * _mean_surprise(scores, batch)
+        loss = ops.sum(ops.where(is_labelled, losses, 0.0))
+        count = ops.sum(ops.cast(is_labelled, "float32"))
+        return HcanOutputs(scores=scores, loss=loss, count=count)
+
+    def probabilities(self, batch: HcanBatch, scores: Tensor) -> Tensor:
+        """ŷ [G, K, N]. By --unseen_words, an entry unseen in training may take its first sense."""
+        probabilities = ops.softmax(scores)
+        if self.settings.unseen_words != "first_sense":
+            return probabilities
+        first_sense = ops.cast(ops.equal(ops.arange(ops.shape(scores)[2]), 0), "float32")
+        is_seen = (batch["entry_indices"] > 0)[:, None, None]
+        return ops.where(is_seen, probabilities, first_sense)
+
+    # Section 3.2: the input embedding layer.
+
+    def encode(self, batch: HcanBatch, training: bool = False) -> dict[str, Encoded]:
+        """By level: the "word" vectors and the "sentence" states."""
+        settings = self.settings
+        texts = [batch["context_tokens"]]
+        lengths = [2 * settings.context_words + 1]
+        keys = [batch["context_dropout"]] if training else []
+        if not settings.reads_glosses:
+            levels = self.embed(texts, lengths, keys)
+            return {level: Encoded(context, None) for level, [context] in levels.items()}
+        if "gloss_states" in batch:
+            levels = self.embed(texts, lengths, keys)
+            known = {
+                "word": self.embedding(batch["gloss_tokens"]),
+                "sentence": batch["gloss_states"],
+            }
+            return {level: Encoded(context, known[level]) for level, [context] in levels.items()}
+        texts.append(batch["gloss_tokens"])
+        lengths.append(settings.gloss_words)
+        if training:
+            keys.append(batch["gloss_dropout"])
+        return {level: Encoded(*pair) for level, pair in self.embed(texts, lengths, keys).items()}
+
+    def embed(
+        self, texts: Sequence[Tensor], lengths: Sequence[int], keys: Sequence[Tensor] = ()
+    ) -> dict[str, list[Tensor]]:
+        """By level, each text's vectors [..., length, d]. Dropout `keys` mean training."""
+        slots = Slots(texts, lengths)
+        slot_keys = slots.pack(keys) if keys else None
+        vectors = {"word": self.input_dropout(self.embedding(slots.tokens), slot_keys)}
+        if "sentence" in self.settings.levels:
+            states = self._lstm_states(slots, vectors["word"], training=bool(keys))
+            vectors["sentence"] = self.dropout(states, slot_keys)
+        return {level: slots.unpack(vectors[level]) for level in self.settings.levels}
+
+    def _lstm_states(self, slots: Slots, vectors: Tensor, training: bool) -> Tensor:
+        tokens = slots.tokens
+        indices = None
+        if not training and slots.sizes is not None:
+            # Without dropout, the slots of one token have the same vector.
+            tokens, indices = slots.distinct_tokens()
+            vectors = self.embedding(tokens)
+        used = ops.not_equal(tokens, PADDING)
+        return self.lstm(
+            vectors, used, steps=slots.steps, sizes=slots.sizes, indices=indices, training=training
+        )
+
+    # Section 3.3: the co-attention layer.
+
+    def attend(self, batch: HcanBatch, training: bool = False) -> dict[str, Attended]:
+        """Equations 9 and 12, by level."""
+        attended = {}
+        for level, encoded in self.encode(batch, training).items():
+            outputs = self.attention[level](
+                encoded.context,
+                encoded.gloss,
+                context_mask=ops.not_equal(batch["context_tokens"], PADDING),
+                gloss_mask=ops.not_equal(batch["gloss_tokens"], PADDING),
+                distances=batch["distances"],
+                return_attention_scores=True,
                 training=training,
             )
+            attended[level] = Attended(*outputs)
         return attended
 
-    def _matched(self, batch: dict[str, Any], share: Any, training: bool) -> tuple[Any, Any]:
-        """μ [G, K, N] and ĉ [G, K, d]. `share` [G, 1, N] averages over a word's senses."""
-        similarities, contexts = [], []
-        for level, pair in self.attend(batch, training).items():
-            c, g = (ops.cast(pair[side], "float32") for side in ("context", "gloss"))
-            scale = self.settings.word_scale if level == "word" else 1
-            similarities.append(scale * ops.sum(c * g, -1))  # equations 10 and 13
-            contexts.append(ops.sum(c * share[..., None], 2))  # equations 11 and 14
-        similarity, context = similarities[-1], contexts[-1]
-        if len(contexts) == 2:
-            alpha = ops.sigmoid(self.balance)
-            similarity = alpha * similarities[0] + (1 - alpha) * similarity  # equation 19
-            context = context + ops.cast(self.transfer(contexts[0]), "float32")  # equation 20
-        return similarity, context
+    def match(self, batch: HcanBatch, training: bool = False) -> Matched:
+        """Everything between the tokens and the output layer."""
+        if not self.settings.reads_glosses:
+            states = self.encode(batch, training)["sentence"].context
+            no_similarity = ops.zeros_like(sense_shares(batch))
+            return Matched(no_similarity, target_state(states, batch))
 
-    def _target_states(self, batch: dict[str, Any], training: bool) -> Any:
-        """The mean LSTM state over each target's tokens, [G, K, d]."""
-        states = ops.take(self.encode(batch, training)["sentence"], batch["context_slots"], axis=0)
-        own = ops.cast(ops.equal(batch["distances"], 0) & batch["in_context"], "float32")[..., None]
-        return ops.sum(ops.cast(states, "float32") * own, 2) / ops.maximum(ops.sum(own, 2), 1)
+        levels = {}
+        for level, attended in self.attend(batch, training).items():
+            c = ops.cast(attended.context, "float32")
+            g = ops.cast(attended.gloss, "float32")
+            similarity = ops.sum(c * g, axis=-1)  # equations 10 and 13
+            if level == "word":
+                similarity = self.settings.word_scale * similarity
+            context = ops.sum(c * sense_shares(batch)[..., None], axis=2)  # equations 11 and 14
+            levels[level] = Matched(similarity, context)
+        if not self.settings.is_hierarchical:
+            return levels[self.settings.levels[0]]  # equations 15 and 17
 
-    def call(self, batch: dict[str, Any], training: bool = False) -> dict[str, Any]:
-        """Returns "scores" [G, K, N] and, given gold, the "loss" summed over "count" instances."""
-        is_sense = ops.cast(batch["in_gloss"][:, None, :, 0], "float32")  # [G, 1, N]
-        share = is_sense / ops.maximum(ops.sum(is_sense, -1, keepdims=True), 1)
-        if self.settings.reads_glosses:
-            similarity, context = self._matched(batch, share, training)
-        else:
-            similarity, context = 0 * is_sense, self._target_states(batch, training)
-        if training:  # with the key of each context's first token
-            keys = ops.take(batch["noise"], batch["context_slots"][..., 0])
-            context = self.output_dropout(context, keys)
-        scores = self.sense_output(similarity, context, batch["sense_rows"], batch["word_rows"])
-        # A fixed Zipf prior. WordNet's order was counted on SemCor, so a learned one is too steep.
-        prior = self.settings.rank_bias + self.settings.prediction_rank_bias * (not training)
-        if self.settings.rare_word_bias and not training:
-            prior += self.settings.rare_word_bias * batch["rarity"][:, None, None]
-        ranks = ops.cumsum(is_sense, -1)
-        scores = scores - prior * ops.log(ops.maximum(ranks, 1)) + MASKED * (1 - is_sense)
-        if "gold" not in batch:
-            return {"scores": scores}
+        word, sentence = levels["word"], levels["sentence"]
+        alpha = ops.sigmoid(self.balance)
+        similarity = alpha * word.similarity + (1 - alpha) * sentence.similarity  # equation 19
+        context = ops.cast(self.transfer(word.context), "float32") + sentence.context  # equation 20
+        return Matched(similarity, context)
 
-        # Equation 23. Where an instance has several gold senses, their probabilities add.
-        gold = ops.cast(batch["gold"], "float32")
-        real = ops.max(gold, -1)
-        total = ops.logsumexp(scores, -1)
-        losses = total - ops.logsumexp(scores + MASKED * (1 - gold), -1)
-        if training and self.settings.label_smoothing:
-            losses = losses + self.settings.label_smoothing * (total - ops.sum(scores * share, -1))
-        return {"scores": scores, "loss": ops.sum(losses * real), "count": ops.sum(real)}
+    def _rank_prior(self, batch: HcanBatch, training: bool) -> Tensor:
+        """A fixed Zipf prior. A learned one is too steep, as SemCor gave WordNet its order."""
+        settings = self.settings
+        strength = settings.rank_bias
+        if not training:
+            strength += settings.prediction_rank_bias
+            strength += settings.rare_word_bias * batch["rarity"][:, None, None]
+        ranks = ops.arange(1, ops.shape(batch["gloss_tokens"])[1] + 1)
+        return -strength * ops.log(ops.cast(ranks, "float32"))
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), **self.sizes, "settings": dataclasses.asdict(self.settings)}
+        settings = dataclasses.asdict(self.settings)
+        return {**super().get_config(), **self.table_sizes, "settings": settings}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{**config, "settings": HcanSettings.from_values(config["settings"])})
+        settings_class = typing.get_type_hints(cls)["settings"]
+        return cls(**{**config, "settings": settings_class.from_values(config["settings"])})
+
+
+def is_sense(batch: HcanBatch) -> Tensor:
+    """[G, N], false for padding."""
+    return ops.not_equal(batch["gloss_tokens"][:, :, 0], PADDING)
+
+
+def sense_shares(batch: HcanBatch) -> Tensor:
+    """[G, 1, N]: the weights of a mean over each entry's senses."""
+    return _shares(is_sense(batch))[:, None]
+
+
+def target_state(states: Tensor, batch: HcanBatch) -> Tensor:
+    """The mean of `states` [G, K, n, d] over each target's own tokens: [G, K, d], in float32."""
+    is_real = ops.not_equal(batch["context_tokens"], PADDING)
+    is_target = ops.logical_and(ops.equal(batch["distances"], 0), is_real)
+    return ops.sum(ops.cast(states, "float32") * _shares(is_target)[..., None], axis=2)
+
+
+def _shares(marks: Tensor) -> Tensor:
+    """Equal weights for the marked places of the last axis, which sum to one."""
+    ones = ops.cast(marks, "float32")
+    return ones / ops.maximum(ops.sum(ones, axis=-1, keepdims=True), 1)
+
+
+def _mean_surprise(scores: Tensor, batch: HcanBatch) -> Tensor:
+    """The loss of label smoothing, [G, K]: the mean of -log p over an entry's senses."""
+    return ops.logsumexp(scores, axis=-1) - ops.sum(scores * sense_shares(batch), axis=-1)

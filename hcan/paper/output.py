@@ -1,4 +1,4 @@
-"""The output layer (section 3.4). Axes are those of `hcan.coattention`."""
+"""The output layer (section 3.4). Axes are those of `hcan.paper.inputs`."""
 
 from typing import Any
 
@@ -6,38 +6,51 @@ import keras
 from keras import ops
 
 from common.nn.table import RowTable
+from common.nn.tensors import Shape, Tensor
 
 
 class SenseOutput(keras.layers.Layer):
-    """Scores λ μ + (1 - λ) ν, with W, b and λ of its own for each word seen in training.
+    """Scores λ μ + (1 - λ) ν, with W, b and λ of its own for each entry seen in training.
 
-    A row of `senses` holds one sense's row of W and its b; `words` holds the logit of λ. Row 0
-    stands for padding and for unseen words, whose ν is zero and whose λ is one half.
+    `projections` holds each sense's part of W and its b, and `mixtures` each entry's logit of λ.
+    Index 0 stands for padding and for unseen entries, whose ν is zero and whose λ is one half.
     """
 
-    def __init__(self, senses: int, words: int, init: float = 0.1, **kwargs: Any) -> None:
+    def __init__(self, senses: int, entries: int, init: float = 0.1, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
-        self.senses, self.words, self.init = senses, words, init
+        self.senses = senses
+        self.entries = entries
+        self.init = init
 
-    def build(self, similarity_shape: Any, context_shape: Any) -> None:
-        def table(rows: int, width: int, name: str) -> RowTable:
-            uniform = keras.initializers.RandomUniform(-self.init, self.init)
-            layer = RowTable(rows, width, uniform, dtype="float32", name=name)
-            layer.build(None)
-            return layer
+    def build(self, similarity_shape: Shape | None, context_shape: tuple[Any, ...]) -> None:
+        self.projections = self._table(self.senses, context_shape[-1] + 1, "projections")
+        self.mixtures = self._table(self.entries, 1, "mixtures")
 
-        self.projections = table(self.senses, context_shape[-1] + 1, "projections")
-        self.mixtures = table(self.words, 1, "mixtures")
+    def _table(self, length: int, width: int, name: str) -> RowTable:
+        uniform = keras.initializers.RandomUniform(-self.init, self.init)
+        table = RowTable(length, width, uniform, dtype="float32", name=name)
+        table.build(None)
+        return table
 
-    def call(self, similarity: Any, context: Any, sense_rows: Any, word_rows: Any) -> Any:
-        """From μ [G, K, N], ĉ [G, K, d], `sense_rows` [G, N] and `word_rows` [G] to [G, K, N]."""
-        seen = ops.cast(word_rows > 0, "float32")[:, None, None]
+    def call(
+        self, similarity: Tensor, context: Tensor, sense_indices: Tensor, entry_indices: Tensor
+    ) -> Tensor:
+        """From μ [G, K, N], ĉ [G, K, d] and the indices, [G, N] and [G], to scores [G, K, N]."""
+        is_seen = (entry_indices > 0)[:, None, None]
+
+        # Equations 16, 18 and 22: ν = W ĉ + b. A column of ones carries b through the product.
         context = ops.concatenate([context, ops.ones_like(context[..., :1])], axis=-1)
-        weights = ops.transpose(self.projections(sense_rows), (0, 2, 1))
-        learned = ops.matmul(context, weights) * seen  # ν, equations 16, 18 and 22
-        mixture = ops.sigmoid(self.mixtures(word_rows)[:, None] * seen)  # λ
+        weights = ops.swapaxes(self.projections(sense_indices), 1, 2)
+        learned = ops.where(is_seen, ops.matmul(context, weights), 0.0)
+
+        mixture_logit = ops.where(is_seen, self.mixtures(entry_indices)[:, None], 0.0)
+        mixture = ops.sigmoid(mixture_logit)  # λ
         return mixture * similarity + (1 - mixture) * learned
 
     def get_config(self) -> dict[str, Any]:
-        names = ("senses", "words", "init")
-        return super().get_config() | {name: getattr(self, name) for name in names}
+        return {
+            **super().get_config(),
+            "senses": self.senses,
+            "entries": self.entries,
+            "init": self.init,
+        }

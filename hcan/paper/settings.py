@@ -98,9 +98,19 @@ class HcanSettings(Settings):
 
     @property
     def levels(self) -> tuple[str, ...]:
+        """What the model encodes: "word" vectors, "sentence" states from the LSTM, or both."""
         one_level = {"can_w": ("word",), "can_s": ("sentence",), "bilstm": ("sentence",)}
         return one_level.get(self.model, ("word", "sentence"))
 
     @property
     def reads_glosses(self) -> bool:
         return self.model != "bilstm"
+
+    @property
+    def attended_levels(self) -> tuple[str, ...]:
+        """Those that get a co-attention layer."""
+        return self.levels if self.reads_glosses else ()
+
+    @property
+    def is_hierarchical(self) -> bool:
+        return len(self.levels) > 1

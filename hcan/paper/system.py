@@ -1,83 +1,91 @@
 """A trained CAN or HCAN, as something that answers instances and lives in a run folder."""
 
-import collections
-import itertools
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Self
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
 
+import keras
 import numpy as np
 import tensorflow as tf
 from scipy.special import softmax
 
+from common.nn.tensors import Tensor
 from common.training.devices import dtype_policy
-from common.training.folder import INVENTORY, VOCABULARY, WEIGHTS, RunFolder
-from common.training.step import traced
+from common.training.folder import WEIGHTS, RunFolder
 from common.training.weights import assign_weights
-from hcan.paper.features import Features, packed
-from hcan.paper.grouping import plan_steps
+from hcan.paper.batches import as_tensors, make_batch
+from hcan.paper.features import CorpusTables, Features
+from hcan.paper.gloss_cache import GlossCache
+from hcan.paper.grouping import NO_INSTANCE, Step, plan_steps
+from hcan.paper.kind import kind_of
 from hcan.paper.model import Hcan
-from hcan.paper.settings import HcanSettings
-from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
+from wsd_tag.arrays import Arrays
 from wsd_tag.instances import Instances, Ranking, encode
-from wsd_tag.inventory import Inventory
 from wsd_tag.records import Answers, Sentence
-from wsd_tag.vocabulary import PADDING, Vocabulary
 
-_BATCH_SIZE, _PER_LEMMA, _IN_FLIGHT = 256, 16, 3
+_BATCH_SIZE = 256
+_JAX_BATCH_SIZE = 64
+_PER_ENTRY = 16
+_IN_FLIGHT = 3  # a recurrence leaves cores idle, so a few batches run side by side
+
+
+def prediction_steps(instances: Instances, chosen: np.ndarray) -> list[Step]:
+    return plan_steps(instances, chosen, _BATCH_SIZE, _PER_ENTRY)
 
 
 class HcanSystem:
-    def __init__(self, features: Features, vectors: np.ndarray, policy: str) -> None:
-        """`vectors` has a row for each word of the vocabulary. Other weights start at random."""
-        self.features, self.vectors, self.inventory = features, vectors, features.inventory
-        self.model = Hcan(features.settings, *features.table_sizes, dtype=policy, name="hcan")
+    def __init__(
+        self, features: Features, vectors: np.ndarray, policy: str, model_class: type[Hcan] = Hcan
+    ) -> None:
+        """`vectors` has one for each word of the vocabulary. The other weights start at random."""
+        self.features = features
+        self.vectors = vectors
+        self.inventory = features.inventory
+        self.model = model_class(
+            features.settings, *features.table_sizes, dtype=policy, name="hcan"
+        )
         self.model.build(None)
         self.model.embedding.table.assign(vectors.astype(np.float32))
-        self._functions: dict[str, Any] = {}
-        self.forget_glosses()
+        self._score: Callable[..., Tensor] | None = None
 
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
-        settings = HcanSettings.from_values(folder.manifest()["settings"])
+        kind = kind_of(folder)
         weights = folder.best_weights()
-        arrays = folder.read_arrays(VOCABULARY, "vectors", "trained_words")
-        vocabulary = Vocabulary(unpack_lines(arrays["words"]))
-        inventory = Inventory(folder.read_arrays(INVENTORY))
-        trained_words, counts = arrays["trained_words"], arrays.get("instance_counts")
-        features = Features(settings, vocabulary, inventory, trained_words, counts)
-        system = cls(features, arrays["vectors"], dtype_policy(precision))
+        features, vectors = Features.load(folder, kind.stored_settings(folder))
+        system = cls(features, vectors, dtype_policy(precision), kind.model_class())
         assign_weights(system.model, weights, folder.file(WEIGHTS))
         return system
 
     def fixed_files(self) -> dict[str, Arrays]:
         """What `load` needs beside the weights."""
-        features = self.features
-        words = {"words": pack_lines(features.vocabulary.words), "vectors": self.vectors}
-        if features.instance_counts is not None:
-            words["instance_counts"] = features.instance_counts
-        return {
-            VOCABULARY: {**words, "trained_words": features.trained_words},
-            INVENTORY: features.inventory.arrays,
-        }
+        return self.features.fixed_files(self.vectors)
+
+    @functools.cached_property
+    def _cache(self) -> GlossCache | None:
+        """Made on first use, so that it lies outside any distribution strategy."""
+        settings = self.features.settings
+        has_gloss_states = settings.reads_glosses and "sentence" in settings.levels
+        if not has_gloss_states or keras.backend.backend() != "tensorflow":
+            return None
+        return GlossCache(self.model, len(self.features.sense_indices))
 
     def forget_glosses(self) -> None:
         """Empties the cache of gloss states. Call it whenever the weights change."""
-        # Row 0 of the states is the padding, so a start of 0 also means "not yet encoded".
-        self._starts = np.zeros(len(self.features.sense_rows), np.int64)
-        dtype = tf.as_dtype(self.model.compute_dtype).as_numpy_dtype
-        self._states = np.zeros((1, self.model.widths["sentence"]), dtype)
-        self._used = 1
+        if self._cache:
+            self._cache.clear()
 
     def encode(self, sentences: Sequence[Sentence]) -> Instances:
-        return encode(sentences, self.features.vocabulary, self.features.inventory)
+        return encode(sentences, self.features.vocabulary, self.inventory)
 
     def rank(self, sentences: Sequence[Sentence]) -> Ranking:
         instances = self.encode(sentences)
         probabilities = instances.first_senses()
+        most_senses = probabilities.shape[1]
         for members, scores in self.scores(instances):
-            own = softmax(scores[:, : probabilities.shape[1]], axis=1)
-            probabilities[members, : own.shape[1]] = own
+            scores = scores[:, :most_senses]
+            probabilities[members, : scores.shape[1]] = softmax(scores, axis=1)
         return Ranking(instances, probabilities)
 
     def predict(self, sentences: Sequence[Sentence]) -> Answers:
@@ -88,53 +96,77 @@ class HcanSystem:
 
         Instances that take the first sense without the model are left out.
         """
-        features = self.features
-        scored = instances.sense_count > 1
-        if features.settings.unseen_words == "first_sense":
-            scored &= features.word_rows[instances.word] > 0
-        steps = plan_steps(instances, np.flatnonzero(scored), _BATCH_SIZE, _PER_LEMMA)
-
-        def collected(members: np.ndarray, scores: Future[Any]) -> tuple[np.ndarray, np.ndarray]:
-            return members[members >= 0], scores.result().numpy()[members >= 0]
-
-        # A recurrence leaves cores idle, so a few batches run side by side.
-        running: collections.deque[tuple[np.ndarray, Future[Any]]] = collections.deque()
-        with ThreadPoolExecutor(_IN_FLIGHT) as pool:
-            for step in steps:
-                batch = self.batch(instances, step.members, step.senses)
-                score = self._traced("scores", batch, lambda b: self.model(b)["scores"])
-                running.append((step.members, pool.submit(score, batch)))
-                if len(running) > _IN_FLIGHT:
-                    yield collected(*running.popleft())
-            yield from itertools.starmap(collected, running)
-
-    def batch(self, instances: Instances, members: np.ndarray, senses: int) -> Arrays:
-        """A batch in which the glosses' states come from the cache."""
-        padded = self.features.padded(instances, members, senses)
-        if "sentence" in self.model.attention:
-            self._encode_glosses(padded["senses"])
-            real = padded["gloss_tokens"] != PADDING
-            rows = (self._starts[padded["senses"], None] + np.arange(real.shape[-1])) * real
-            padded["gloss_states"] = self._states.take(rows, axis=0)
-        return packed(padded, ("context",), self.model.steps)
-
-    def _encode_glosses(self, senses: np.ndarray) -> None:
-        new = np.unique(senses[(self._starts[senses] == 0) & (senses >= 0)])
-        if not len(new):
+        arrays = self.features.tables(instances)
+        needs_model = arrays.entries.sense_count > 1
+        if self.features.settings.unseen_words == "first_sense":
+            needs_model &= arrays.entries.index > 0
+        chosen = np.flatnonzero(needs_model[arrays.targets.entry])
+        if not len(chosen):
             return
-        batch = packed({"gloss_tokens": self.features.glosses(new)}, ("gloss",), self.model.steps)
-        slots, real = batch.pop("gloss_slots"), batch.pop("in_gloss")
-        encoder = self._traced("states", batch, lambda b: self.model.encode(b)["sentence"])
-        states = encoder(batch).numpy()
-        lengths = real.sum(axis=1)
-        start, self._used = self._used, self._used + lengths.sum()
-        if self._used > len(self._states):
-            grown = np.empty((2 * self._used, states.shape[1]), states.dtype)
-            grown[:start], self._states = self._states[:start], grown
-        self._states[start : self._used] = states[slots[real]]
-        self._starts[new] = start + np.cumsum(lengths) - lengths
+        if keras.backend.backend() == "jax":
+            scored_steps = self._scored_on_jax(instances, chosen, arrays)
+        else:
+            scored_steps = self._scored(prediction_steps(instances, chosen), arrays, needs_model)
+        for members, scores in scored_steps:
+            is_member = members != NO_INSTANCE
+            yield members[is_member], scores[is_member]
 
-    def _traced(self, name: str, batch: Arrays, function: Any) -> Any:
-        if name not in self._functions:
-            self._functions[name] = traced(function, batch)
-        return self._functions[name]
+    def _scored(
+        self, steps: list[Step], arrays: CorpusTables, needs_model: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yields each step's members [G, K] and scores [G, K, N]."""
+        tables = as_tensors(arrays)
+        state_starts = as_tensors(self._state_starts(arrays, needs_model))
+        score = self._score = self._score or self._traced(tables)
+
+        def scored(step: Step) -> tuple[np.ndarray, np.ndarray]:
+            return step.members, score(tables, state_starts, step.members, step.senses).numpy()
+
+        with ThreadPoolExecutor(_IN_FLIGHT) as pool:
+            yield from pool.map(scored, steps, buffersize=2 * _IN_FLIGHT)
+
+    def _scored_on_jax(
+        self, instances: Instances, chosen: np.ndarray, arrays: CorpusTables
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """JAX compiles each shape, so each N has just one: a full step of lone instances."""
+        from common.training.on_jax.jitted import Jitted
+
+        tables = as_tensors(arrays)
+        score = self._score = self._score or Jitted(lambda batch: self.model(batch)["scores"])
+        for step in plan_steps(instances, chosen, _JAX_BATCH_SIZE, per_entry=1):
+            padding = ((0, step.capacity - len(step.members)), (0, 0))
+            members = np.pad(step.members, padding, constant_values=NO_INSTANCE)
+            reach = self.features.settings.context_words
+            yield members, score(make_batch(tables, tf.constant(members), step.senses, reach))
+
+    def _state_starts(self, arrays: CorpusTables, needs_model: np.ndarray) -> np.ndarray:
+        """Where the cache holds each gloss of the entries that `needs_model` marks."""
+        if not self._cache:
+            return np.zeros(0, np.int32)
+        wanted = np.repeat(needs_model, arrays.entries.sense_count)
+        return self._cache.starts_of(arrays.glosses, np.insert(wanted, 0, False))
+
+    def _traced(self, tables: CorpusTables) -> Callable[..., Tensor]:
+        """One graph that makes a batch and scores it, for any corpus and any step."""
+        cache = self._cache
+
+        def score(tables: CorpusTables, starts: Tensor, members: Tensor, senses: Tensor) -> Tensor:
+            batch = make_batch(tables, members, senses, self.features.settings.context_words)
+            if cache:
+                own_starts = tf.gather(starts, batch["gloss_numbers"])
+                batch["gloss_states"] = cache.states(own_starts, batch["gloss_tokens"])
+            return self.model(batch)["scores"]
+
+        signature = [
+            tf.nest.map_structure(_of_any_length, tables),
+            tf.TensorSpec([None], tf.int32),
+            tf.TensorSpec([None, None], tf.int32),
+            tf.TensorSpec([], tf.int32),
+        ]
+        function = tf.function(score, signature, autograph=False)
+        function.get_concrete_function()  # now, before the threads all ask for it
+        return function
+
+
+def _of_any_length(table: Tensor) -> tf.TensorSpec:
+    return tf.TensorSpec([None, *table.shape[1:]], table.dtype)

@@ -5,18 +5,19 @@ import dataclasses
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
 from common.corpora.task import TaskSettings, load_task
 from common.resources import load
+from common.training.batching import Share
 from common.training.devices import Cluster
 from common.training.weights import weight_arrays
 from hcan.coattention import CoAttention
 from hcan.paper.grouping import plan_steps
 from hcan.paper.job import HcanJob
-from hcan.paper.model import Hcan
 from hcan.paper.settings import ABLATIONS, HcanSettings
 from wsd_tag.tokens import tokenize
 
@@ -38,11 +39,9 @@ DEPARTED = dataclasses.replace(
 )
 
 
-def make_job(settings, xla=False):
-    import tensorflow as tf
-
+def make_job(settings):
     task = load_task(TaskSettings(train="sample", held_out=0))
-    cluster = Cluster(tf.distribute.get_strategy(), "float32", xla)
+    cluster = Cluster(tf.distribute.get_strategy(), "float32")
     job = HcanJob(settings, task, load.vectors("sample", 12).value, 0, cluster)
     rng = np.random.default_rng(0)
     for variable in job.model.trainable_variables:
@@ -122,8 +121,8 @@ def plain_scores(job, sentence, training=False):
         alpha = expit(w["hcan.balance"])
         mu = alpha * beta["word"] + (1 - alpha) * beta["sentence"]  # 19
         context = np.tanh(c_hat["word"] @ w["transfer.kernel"] + w["transfer.bias"]) + context  # 20
-    row = job.system.features.word_rows[inventory.word_number(target.lemma, target.pos)]
-    own = w["projections.table"][job.system.features.sense_rows[list(senses)]]
+    row = job.system.features.entry_indices[inventory.word_number(target.lemma, target.pos)]
+    own = w["projections.table"][job.system.features.sense_indices[list(senses)]]
     nu = own[:, :-1] @ context + own[:, -1] if row else 0  # 22
     weight = expit(w["mixtures.table"][row]) if row else 0.5
     prior = -(settings.rank_bias + settings.prediction_rank_bias * (not training)) * np.log(
@@ -164,7 +163,7 @@ def test_prediction_follows_the_equations(base, variant):
 
 
 @pytest.mark.parametrize(
-    ("settings", "xla"),
+    ("settings", "static"),
     [
         (PRINTED, False),
         (DEPARTED, False),
@@ -172,9 +171,10 @@ def test_prediction_follows_the_equations(base, variant):
         (dataclasses.replace(DEPARTED, model="bilstm"), False),
     ],
 )
-def test_an_epochs_loss_is_equation_23(settings, xla):
-    job = make_job(settings, xla)
-    outputs = [job.model(job.batch(step, 0), training=True) for step in range(job.steps_per_epoch)]
+def test_an_epochs_loss_is_equation_23(settings, static):
+    job = make_job(settings)
+    epoch = job.dataset(tf.data.Dataset.range(job.steps_per_epoch), Share(static=static))
+    outputs = [job.model(batch, training=True) for batch in epoch]
     losses = []
     for sentence in job.task.train:
         [target] = sentence.targets
@@ -209,13 +209,13 @@ def test_a_plan_takes_each_instance_once_in_groups_of_one_word(
 ):
     instances, options = (
         job.batches.instances,
-        (job.batches.ambiguous, per_lemma + extra, per_lemma),
+        (job.batches.corpus.trainable, per_lemma + extra, per_lemma),
     )
     steps = plan_steps(instances, *options, np.random.default_rng(seed), buckets, cap)
     assert len(steps) == len(plan_steps(instances, *options, None, buckets, cap))
     taken = np.concatenate([step.members[step.members >= 0] for step in steps])
     assert len(set(taken)) == len(taken)
-    available = np.bincount(instances.word[job.batches.ambiguous])
+    available = np.bincount(instances.word[job.batches.corpus.trainable])
     assert np.array_equal(np.bincount(instances.word[taken]), np.minimum(available, cap or 99))
     for step in steps:
         assert step.members.size <= per_lemma + extra
@@ -233,10 +233,10 @@ def test_unseen_words_can_take_the_first_sense():
 
 
 def test_keras_can_save_the_model_and_its_layers(job, tmp_path):
-    batch = job.batch(0, 0)
+    batch = job.batch_of(0)
     expected = job.model(batch)["scores"]
     job.model.save(tmp_path / "model.keras")
-    loaded = keras.saving.load_model(tmp_path / "model.keras", {"Hcan": Hcan})
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(loaded(batch)["scores"], expected)
     config = CoAttention("mean", False, True, 3, 0.5, 0.2).get_config()
     assert CoAttention.from_config(config).get_config() == config

@@ -9,7 +9,6 @@ from common.training.weights import weight_arrays
 from experiments.benchmarks.hcan import plain_keras
 from experiments.benchmarks.hcan.workload import hcan_inputs, paper_batches
 from experiments.benchmarks.workloads import Workload
-from hcan.paper.features import packed
 from hcan.paper.job import HcanJob
 
 SAMPLE = Workload(sample=True)
@@ -33,13 +32,20 @@ def hcan(cluster):
 
 
 def our_outputs(job, batch):
-    return job.model(packed(batch, ("context", "gloss"), job.model.steps))
+    """The peers' batches are cut to their longest texts, and ours have fixed lengths."""
+    n, m = 2 * job.settings.context_words + 1, job.settings.gloss_words
+    lengths = {"context_tokens": n, "distances": n, "gloss_tokens": m}
+    padded = {
+        name: np.pad(batch[name], ((0, 0), (0, 0), (0, length - batch[name].shape[2])))
+        for name, length in lengths.items()
+    }
+    return job.model(batch | padded)
 
 
 @pytest.mark.filterwarnings("error:.*does not support masking")
 def test_plain_keras_hcan(hcan):
     job, w = hcan
-    batch = next(paper_batches(job.batches))
+    batch = paper_batches(job.batches, count=1)[0]
     assert (batch["context_tokens"] == 0).any(), "the peer must meet padding"
     peer = plain_keras.PlainHcan(job.settings, *job.batches.features.table_sizes)
     peer(batch)
@@ -59,8 +65,8 @@ def test_plain_keras_hcan(hcan):
     assert np.sum(peer(batch)) == pytest.approx(float(our_outputs(job, batch)["loss"]), rel=1e-4)
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_pytorch_hcan(hcan, grouped):
+@pytest.mark.parametrize("way", ["plain", "grouped", "cached"])
+def test_pytorch_hcan(hcan, way):
     torch = pytest.importorskip("torch")
     from experiments.benchmarks.hcan import pytorch
 
@@ -80,9 +86,9 @@ def test_pytorch_hcan(hcan, grouped):
         "transfer.bias": w["transfer.bias"],
         "balance": w["hcan.balance"],
     }
-    for way, end in (("forward", "l0"), ("backward", "l0_reverse")):
+    for direction, end in (("forward", "l0"), ("backward", "l0_reverse")):
         kernel, recurrent, bias = (
-            w[f"lstm.{way}_{name}"] for name in ("kernel", "recurrent", "bias")
+            w[f"lstm.{direction}_{name}"] for name in ("kernel", "recurrent", "bias")
         )
         parts = {
             "weight_ih": kernel.T,
@@ -93,8 +99,10 @@ def test_pytorch_hcan(hcan, grouped):
         state |= {f"lstm.{name}_{end}": value for name, value in parts.items()}
     peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
     peer.eval().packed = True
-    batch = job.batches.padded(0) if grouped else next(paper_batches(job.batches))
-    actual = peer(pytorch.tensors(batch), grouped).detach().numpy()
+    batch = job.batch_of(0) if way != "plain" else paper_batches(job.batches, count=1)[0]
+    if way == "cached":
+        peer.cache_glosses(job.batches.features.tables(job.batches.instances).glosses.tokens)
+    actual = peer(pytorch.tensors(batch), way).detach().numpy()
     real = batch["gold"].any(-1)
     np.testing.assert_allclose(
         actual[real], our_outputs(job, batch)["scores"].numpy()[real], atol=1e-4

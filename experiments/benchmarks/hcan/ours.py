@@ -1,14 +1,15 @@
 """Our HCAN."""
 
-from typing import Any
+import numpy as np
 
 from experiments.benchmarks.hcan.workload import hcan_inputs
-from experiments.benchmarks.our_training import one_device, training_work
+from experiments.benchmarks.our_training import input_work, one_device, training_work
 from experiments.benchmarks.workloads import Workload
 from hcan.paper.job import HcanJob
+from wsd_tag.arrays import Arrays
 
 
-def hcan(workload: Workload, precision: str) -> dict[str, Any]:
+def hcan(workload: Workload, precision: str) -> dict[str, list[float]]:
     cluster = one_device(precision)
     job = HcanJob(*hcan_inputs(workload), 0, cluster)
 
@@ -21,6 +22,12 @@ def hcan(workload: Workload, precision: str) -> dict[str, Any]:
 
     return {
         "train": workload.rates(training_work(job, cluster), seconds=3),
+        "input": workload.rates(input_work(job, _instances), seconds=1),
         "predict": workload.rates(predict, seconds=0),
         "predict_uncached": workload.rates(predict_afresh, seconds=0),
     }
+
+
+def _instances(batch: Arrays) -> float:
+    """Padding doesn't count."""
+    return int(np.count_nonzero(batch["context_tokens"][:, :, 0]))
