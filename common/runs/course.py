@@ -8,6 +8,7 @@ from typing import Any
 
 from common.corpora.task import TaskSettings, load_task
 from common.files import clear_drafts, is_read_only
+from common.runs import backends
 from common.runs.kind import Kind, Outcome
 from common.runs.results import commit
 from common.training.folder import RESULT, RunFolder
@@ -19,7 +20,7 @@ from wsd_tag.settings import Settings
 
 
 def train(kind: Kind, arguments: Arguments) -> Outcome:
-    """A finished run is only read."""
+    """Trains or resumes. A finished run is only read."""
     path = arguments.required("model_dir")
     arguments = as_begun(arguments, kind.recorded_settings, RunFolder(path, writable=False))
     task = load_task(arguments.settings(TaskSettings))
@@ -28,35 +29,36 @@ def train(kind: Kind, arguments: Arguments) -> Outcome:
     settings = [arguments.settings(group) for group in kind.recorded_settings]
     provenance = {**task.provenance, **inputs.provenance}
 
-    kind.require_backend()
-    from common.training import devices, loop
-    from common.training.checkpoints import require_resumable
+    backend_name = kind.require_backend()
+    from common.training.checkpoints import require_resumable  # which needs TensorFlow
 
-    cluster = devices.connect(arguments.settings(DeviceSettings))
-    folder = RunFolder(path, writable=cluster.is_chief)
-    folder.check(kind.name, settings, provenance)
-    with claimed_until_finished(folder):
-        folder.check(kind.name, settings, provenance)  # another process may have begun meanwhile
-        if folder.has(RESULT):
-            return Outcome(folder.read_json(RESULT, dev=dict), task, was_finished=True)
-        require_resumable(folder)
-        started_at = commit()
-        job = inputs.make_job(cluster)
-        # Only now, so that mending a bad input doesn't count as a change.
-        folder.record(kind.name, settings, provenance)
-        progress = loop.train(job, arguments.settings(TrainingSettings), cluster, folder)
-        if not cluster.is_chief:
-            return Outcome(None, task)
-        result = {
-            "commit": started_at,
-            "hardware": devices.hardware() | {"replicas": cluster.replicas},
-            "dtype_policy": cluster.policy,
-            "training": dataclasses.asdict(progress),
-            "dev": progress.best,
-            **kind.conclude(job, task, folder),
-        }
-        folder.write_json(RESULT, result)
-        return Outcome(result, task)
+    with backends.connected(backend_name, arguments.settings(DeviceSettings)) as backend:
+        cluster = backend.cluster
+        folder = RunFolder(path, writable=cluster.is_chief)
+        folder.check(kind.name, settings, provenance)
+        with claimed_until_finished(folder):
+            # Another process may have begun a run here meanwhile.
+            folder.check(kind.name, settings, provenance)
+            if folder.has(RESULT):
+                return Outcome(folder.read_json(RESULT, dev=dict), task, was_finished=True)
+            require_resumable(folder)
+            starting_commit = commit()
+            job = inputs.make_job(cluster)
+            # The run is recorded only now, so that mending a bad input doesn't count as a change.
+            folder.record(kind.name, settings, provenance)
+            progress = backend.train(job, arguments.settings(TrainingSettings), cluster, folder)
+            if not cluster.is_chief:
+                return Outcome(None, task)
+            result = {
+                "commit": starting_commit,
+                "hardware": backend.hardware() | {"replicas": cluster.replicas},
+                "dtype_policy": cluster.policy,
+                "training": dataclasses.asdict(progress),
+                "dev": progress.best,
+                **kind.conclude(job, task, folder),
+            }
+            folder.write_json(RESULT, result)
+            return Outcome(result, task)
 
 
 def as_begun(

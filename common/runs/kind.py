@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from common.corpora.task import Task, TaskSettings
 from common.runs.results import scored_on_test
-from common.startup import keras_backend, undisturbed
+from common.startup import jax_allowed, keras_backend, undisturbed
 from common.training.folder import RunFolder
 from common.training.settings import DeviceSettings, TrainingSettings
 from wsd_tag.arguments import Arguments
@@ -62,6 +62,7 @@ class Kind:
         return arguments
 
     def inputs(self, arguments: Arguments, task: Task) -> Inputs:
+        """Checks and reads what the run needs beside its task."""
         raise NotImplementedError
 
     def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
@@ -69,6 +70,7 @@ class Kind:
         return scored_on_test(job.system, task, folder)
 
     def load(self, folder: RunFolder, precision: str) -> Ranker:
+        """The folder's trained model. Call it through `load_path`."""
         raise WsdError(
             f"{folder.path}: holds a model of the kind {self.name}, which gives no senses"
         )
@@ -78,15 +80,16 @@ class Kind:
         raise WsdError(f"{folder.path}: a model of the kind {self.name} has no SavedModel")
 
     def load_path(self, path: str, precision: str = "auto") -> Ranker:
+        """Loads Keras and then the model, and leaves the process as it was."""
         with undisturbed():
             self.require_backend()
             return self.load(RunFolder(path, writable=False), precision)
 
     def train(self, arguments: Arguments) -> Outcome:
-        """Trains or resumes, on the shared loop."""
+        """Trains or resumes. An override must enter the same two contexts."""
         from common.runs import course
 
-        with undisturbed():
+        with undisturbed(), jax_allowed():
             return course.train(self, arguments)
 
     def require_backend(self) -> str:

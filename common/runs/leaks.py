@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from common.corpora.task import HELD_OUT, Task, TaskSettings, load_task
 from common.resources import load, store
@@ -14,59 +14,87 @@ from wsd_tag.records import Sentence
 log = logging.getLogger(__name__)
 TEST = "--test"
 FROM_TRAINING = (HELD_OUT, "modifiers")  # development sets that are cut from the training corpus
+_FLAGS = {TEST: TEST, HELD_OUT: "--held_out", "modifiers": "--dev_modifiers"}
+_ROLES = ("train", "dev", "test")
+_QUOTED_WORDS = 12
+
+type Provenance = Mapping[str, Mapping[str, str]]  # by role, a corpus's source and fingerprint
 
 
-def overlap_filter(task: Task, kind: type[OverlapFilter] = OverlapFilter) -> OverlapFilter:
+def overlap_filter(task: Task, filter_class: type[OverlapFilter] = OverlapFilter) -> OverlapFilter:
     """Keeps the task's development and test text, and the evaluation sets, out of other text."""
     protected = [*task.all_dev, *task.test]
     if store.has_evaluation() and task.test_name != "ALL":
         protected += load.corpus("ALL").value
     elif not store.has_evaluation() and not task.is_sample:
         log.warning("The evaluation sets are missing, so the text is not filtered against them.")
-    return kind(protected)
+    return filter_class(protected)
 
 
 def stored_settings(folder: RunFolder) -> dict[str, Any]:
     """The run's settings, with its corpora and text where they now are."""
     stored = folder.manifest()["settings"]
-    corpora = {role: folder.located(stored[role]) for role in ("train", "dev", "test")}
-    return stored | corpora | {"text": [*map(folder.located, stored.get("text", ()))]}
+    corpora = {role: folder.located(stored[role]) for role in _ROLES}
+    text = [folder.located(source) for source in stored.get("text", ())]
+    return stored | corpora | {"text": text}
 
 
 def opening_words(tokens: list[str]) -> str:
-    return " ".join(tokens[:12])
+    """Enough of a sentence to find it by."""
+    return " ".join(tokens[:_QUOTED_WORDS])
 
 
 def unprotected_parts(
     task: Task, settings: TaskSettings, manifest: Mapping[str, Any]
 ) -> dict[str, list[Sentence]]:
     """The test set and the development sets that the run of `manifest` did not set aside itself."""
-    data, stored = manifest["data"], TaskSettings.from_values(manifest["settings"])
-    same = {r: _identity(data, r) == _identity(task.provenance, r) for r in ("dev", "test")}
-    same_cut = (
-        _identity(data, "train") == _identity(task.provenance, "train")
-        and same["test"]
-        and (stored.held_out, stored.dev_modifiers) == (settings.held_out, settings.dev_modifiers)
-    )
-    for role in same:
-        if not same[role] and getattr(settings, role) in load.EVALUATION_SETS:
-            whole = {"test": load.corpus("ALL").provenance}
-            same[role] = _identity(data, "test") == _identity(whole, "test")
-    parts = {} if same["test"] or not task.test else {TEST: task.test}
+    parts = {}
+    if task.test and not _was_protected("test", task, settings, manifest["data"]):
+        parts[TEST] = task.test
     for name, sentences in task.dev.items():
-        if not (same_cut if name in FROM_TRAINING else same["dev"]):
+        if name in FROM_TRAINING:
+            was_protected = _is_same_cut(task, settings, manifest)
+        else:
+            was_protected = _was_protected("dev", task, settings, manifest["data"])
+        if not was_protected:
             parts[name] = sentences
     return parts
 
 
-def _identity(provenance: Mapping[str, Mapping[str, str]], role: str) -> tuple[str | None, bool]:
-    """A corpus's fingerprint, and whether only its held-out documents have this role."""
-    own = provenance.get(role, {})
-    return own.get("fingerprint"), own.get("source", "").startswith(HELD_OUT)
+def _was_protected(role: str, task: Task, settings: TaskSettings, stored: Provenance) -> bool:
+    """Whether the run had the same corpus in `role`, or was tested on ALL, which contains it."""
+    if _identity(stored, role) == _identity(task.provenance, role):
+        return True
+    if getattr(settings, role) not in load.EVALUATION_SETS:
+        return False
+    tested_on_all = {"test": load.corpus("ALL").provenance}
+    return _identity(stored, "test") == _identity(tested_on_all, "test")
+
+
+def _is_same_cut(task: Task, settings: TaskSettings, manifest: Mapping[str, Any]) -> bool:
+    """Whether the run cut the same development sets from its training corpus."""
+    stored = TaskSettings.from_values(manifest["settings"])
+    if stored.held_out != settings.held_out or stored.dev_modifiers != settings.dev_modifiers:
+        return False
+    return all(
+        _identity(manifest["data"], role) == _identity(task.provenance, role)
+        for role in ("train", "test")
+    )
+
+
+class _CorpusIdentity(NamedTuple):
+    fingerprint: str | None  # None where no corpus has the role
+    is_held_out: bool  # whether only its held-out documents have the role
+
+
+def _identity(provenance: Provenance, role: str) -> _CorpusIdentity:
+    corpus = provenance.get(role, {})
+    return _CorpusIdentity(corpus.get("fingerprint"), corpus.get("source", "").startswith(HELD_OUT))
 
 
 def flag_of(part: str) -> str:
-    return {TEST: TEST, HELD_OUT: "--held_out", "modifiers": "--dev_modifiers"}.get(part, "--dev")
+    """The flag that chooses a part of `unprotected_parts`."""
+    return _FLAGS.get(part, "--dev")
 
 
 def first_leaks(
@@ -85,8 +113,9 @@ def first_leaks(
 
 
 def stored_task(folder: RunFolder) -> Task:
+    """The task that the run had, unless its corpora have changed."""
     task = load_task(TaskSettings.from_values(stored_settings(folder)))
-    for role in ("train", "dev", "test"):
+    for role in _ROLES:
         if _identity(task.provenance, role) != _identity(folder.manifest()["data"], role):
             raise WsdError(f"its {role} data has changed")
     return task

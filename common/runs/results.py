@@ -18,14 +18,18 @@ def scored_on_test(
     """Answers the test set into the key file `name`, and returns the scores."""
     if not task.test:
         return {}
-    ranking, gold = system.rank(task.test), gold_of(task.test)
+    ranking = system.rank(task.test)
     answers = ranking.answers(system.inventory)
     folder.write(name, key_bytes(answers, name))
-    confidence = dict(zip(answers, ranking.probabilities.max(axis=1).tolist(), strict=True))
+
+    gold = gold_of(task.test)
+    best_probabilities = ranking.probabilities.max(axis=1).tolist()
+    confidence = dict(zip(answers, best_probabilities, strict=True))
     return {
         "test": {part: score._asdict() for part, score in breakdown(gold, answers).items()},
         "calibration_error": {
-            part: calibration_error(own, answers, confidence) for part, own in subsets(gold).items()
+            part: calibration_error(part_gold, answers, confidence)
+            for part, part_gold in subsets(gold).items()
         },
     }
 

@@ -1,0 +1,1 @@
+"""Training on Keras's JAX backend, which is the way to a TPU. TensorFlow only feeds the data."""
