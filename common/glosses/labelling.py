@@ -3,21 +3,30 @@
 import dataclasses
 import hashlib
 import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
 from tqdm import tqdm
 
 from common.corpora.task import TaskSettings, load_task
 from common.files import fingerprint, require_writable
-from common.glosses.labels import PASSAGES, RECORD, SENSES, Labels, LabelSettings
+from common.glosses.labels import PASSAGES, RECORD, SENSES, Labels, LabelSettings, Lesson
 from common.glosses.leaks import require_filtered, require_unseen_by_teacher
 from common.runs import leaks
 from common.startup import load_tensorflow
+from common.text.overlap import OverlapFilter
+from common.training.folder import WEIGHTS, RunFolder
 from common.training.settings import PrecisionSettings
 from wsd_tag import kinds
 from wsd_tag.arguments import Arguments
 from wsd_tag.errors import WsdError
+from wsd_tag.records import Sentence
 from wsd_tag.settings import Settings, setting
 from wsd_tag.vocabulary import Vocabulary, pieces_of
+
+if TYPE_CHECKING:
+    from common.text.sources import TextSource
 
 log = logging.getLogger(__name__)
 _TEACHER_KIND = "accurate"
@@ -35,10 +44,21 @@ class TeacherSettings(Settings):
     shard_tokens: int = setting(50_000, "Tokens in a shard.", at_least=1)
 
 
+class Teacher(Protocol):
+    """What labelling needs of a trained model."""
+
+    def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
+        """Its probabilities for the ambiguous targets."""
+
+    def sense_vectors(self) -> np.ndarray:
+        """One for each of the synsets of `Candidates`."""
+
+
 def label_text(arguments: Arguments) -> None:
     """Fills the folder of labels, or goes on filling it."""
     arguments.required("labels")
-    teacher, settings = arguments.required("teacher"), arguments.settings(TeacherSettings)
+    teacher = RunFolder(arguments.required("teacher"), writable=False)
+    settings = arguments.settings(TeacherSettings)
     labels = Labels(arguments.settings(LabelSettings))
     task_settings = arguments.settings(TaskSettings)
     task = load_task(task_settings)
@@ -47,55 +67,75 @@ def label_text(arguments: Arguments) -> None:
     load_tensorflow()
     from common.glosses import passages
     from common.text.sources import text_sources
-    from common.training.folder import WEIGHTS, RunFolder
 
-    folder = RunFolder(teacher, writable=False)
     sources = text_sources(settings.text, task, settings.encoding)
-    data = folder.manifest(_TEACHER_KIND)["data"]
-    weights = hashlib.sha256(folder.read(WEIGHTS)).hexdigest()
-    prints = [source.provenance["fingerprint"] for source in sources]
-    record = {
+    record = _record(teacher, sources, overlap, settings.shard_tokens)
+    _require_new_or_same(labels, record)
+    missing_shards = labels.missing_shards()
+    if not missing_shards:
+        log.info("%s is finished, and is left as it is.", labels.folder)
+        return
+    require_writable(labels.folder)
+    require_unseen_by_teacher(task, task_settings, teacher)
+
+    if not labels.has(PASSAGES):
+        texts = passages.shards(sources, overlap, task.inventory, task.train, settings.shard_tokens)
+        labels.write(RECORD, record)  # only now, so that mending a bad input isn't a change
+        labels.write(PASSAGES, texts)
+    require_filtered(labels, overlap)
+    texts = labels.read(PASSAGES)
+    if len(texts) < len(labels.shards):
+        raise WsdError(f"--shards={len(labels.shards)}: the text fills only {len(texts)}")
+
+    precision = arguments.settings(PrecisionSettings).precision
+    system: Teacher = kinds.declared(_TEACHER_KIND).load(teacher, precision)
+    labels.write(SENSES, {"vectors": system.sense_vectors()})
+    for shard in tqdm(missing_shards, "labelling", unit="shard", disable=None):
+        sentences = _sentences(texts[int(shard.stem)])
+        vocabulary = _vocabulary_of(sentences)
+        lesson = system.teach(sentences, vocabulary)
+        labels.save(shard, lesson, vocabulary)
+        log.info("%s: %d instances", shard, len(lesson.instances.word))
+
+
+def _record(
+    teacher: RunFolder, sources: Sequence[TextSource], overlap: OverlapFilter, shard_tokens: int
+) -> dict[str, Any]:
+    """What the labels are made from."""
+    teacher_data = teacher.manifest(_TEACHER_KIND)["data"]
+    weights = hashlib.sha256(teacher.read(WEIGHTS)).hexdigest()
+    texts = [source.provenance["fingerprint"] for source in sources]
+    return {
         "text": [source.name.rpartition("/")[2] for source in sources],
         "overlap": overlap.fingerprint,
         "filter": overlap.version,
-        "inventory": data.get("inventory", {}).get("fingerprint"),
-        "fingerprint": fingerprint([weights, prints, overlap.fingerprint, settings.shard_tokens]),
+        "inventory": teacher_data.get("inventory", {}).get("fingerprint"),
+        "fingerprint": fingerprint([weights, texts, overlap.fingerprint, shard_tokens]),
     }
-    if (labels.folder / RECORD).exists():
+
+
+def _require_new_or_same(labels: Labels, record: dict[str, Any]) -> None:
+    """Refuses a folder that holds anything but the labels that `record` describes."""
+    if labels.has(RECORD):
         if labels.record()["fingerprint"] != record["fingerprint"]:
             raise WsdError(
                 f"{labels.folder}: holds another teacher's or text's labels; use a new folder"
             )
     elif any(labels.folder.glob("[!.]*")):
         raise WsdError(f"{labels.folder}: holds other files; use a new folder")
-    if not (left := [shard for shard in labels.shards if not shard.exists()]):
-        log.info("%s is finished, and is left as it is.", labels.folder)
-        return
-    require_writable(labels.folder)
-    require_unseen_by_teacher(task, task_settings, folder)
 
-    if not (labels.folder / PASSAGES).exists():
-        groups = passages.shards(
-            sources, overlap, task.inventory, task.train, settings.shard_tokens
-        )
-        labels.write(RECORD, record)  # only now, so that mending a bad input isn't a change
-        labels.write(PASSAGES, groups)
-    require_filtered(labels, overlap)
-    groups = labels.read(PASSAGES)
-    if len(groups) < len(labels.shards):
-        raise WsdError(f"--shards={len(labels.shards)}: the text fills only {len(groups)}")
-    system = kinds.declared(_TEACHER_KIND).load(
-        folder, arguments.settings(PrecisionSettings).precision
-    )
-    labels.write(SENSES, {"vectors": system.sense_vectors()})
-    for shard in tqdm(left, "labelling", unit="shard", disable=None):
-        sentences = [
-            sentence._replace(document=f"{number}.{sentence.document}")
-            for number, (_, part) in enumerate(passages.analysed(groups[int(shard.stem)]))
-            for sentence in part
-        ]
-        words = dict.fromkeys(word for sentence in sentences for word in sentence.words)
-        vocabulary = Vocabulary(piece for word in words for piece in pieces_of(word))
-        lesson = system.teach(sentences, vocabulary)
-        labels.save(shard, lesson, vocabulary)
-        log.info("%s: %d instances", shard, len(lesson.instances.word))
+
+def _sentences(texts: Sequence[str]) -> list[Sentence]:
+    """With the targets that the front end finds. Each text is a document of its own."""
+    from common.glosses import passages
+
+    sentences = []
+    for batch_number, (_, batch) in enumerate(passages.analysed(texts)):
+        for sentence in batch:
+            sentences.append(sentence._replace(document=f"{batch_number}.{sentence.document}"))
+    return sentences
+
+
+def _vocabulary_of(sentences: Sequence[Sentence]) -> Vocabulary:
+    words = dict.fromkeys(word for sentence in sentences for word in sentence.words)
+    return Vocabulary(piece for word in words for piece in pieces_of(word))

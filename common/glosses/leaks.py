@@ -29,12 +29,9 @@ def require_unseen_by_teacher(task: Task, settings: TaskSettings, teacher: RunFo
             f"{teacher.path}: its training data can't be checked against this test data ({error}); "
             "restore it, or give the teacher's own --train, --dev, --test and --held_out"
         ) from None
-    # What the student itself trains on can't be held against the teacher.
-    shared = {sentence.words for sentence in task.train}
-    texts = [[tokenize(" ".join(s.words)) for s in taught.train if s.words not in shared]]
+    texts = [_text_of_the_teacher_alone(taught, task)]
     if manifest["settings"].get("examples"):
-        examples = [tokenize(text) for s in taught.inventory.synsets() for text in s.examples]
-        texts.append(overlap_filter(taught).clean(examples))
+        texts.append(_examples_taught(taught))
     if leaks := first_leaks(parts, texts):
         name, sentence = next(iter(leaks.items()))
         raise WsdError(
@@ -43,9 +40,25 @@ def require_unseen_by_teacher(task: Task, settings: TaskSettings, teacher: RunFo
         )
 
 
+def _text_of_the_teacher_alone(teacher: Task, student: Task) -> list[list[str]]:
+    """Its training sentences as tokens. What the student trains on can't be held against it."""
+    shared = {sentence.words for sentence in student.train}
+    own = [sentence for sentence in teacher.train if sentence.words not in shared]
+    return [tokenize(" ".join(sentence.words)) for sentence in own]
+
+
+def _examples_taught(teacher: Task) -> list[list[str]]:
+    """The inventory's examples as tokens, but for those that the teacher's own filter dropped."""
+    examples = []
+    for synset in teacher.inventory.synsets():
+        examples += [tokenize(text) for text in synset.examples]
+    return overlap_filter(teacher).clean(examples)
+
+
 def require_filtered(labels: Labels, overlap: OverlapFilter) -> None:
     """Refuses labelled text in which `LiteralFilter` let a sentence of `overlap`'s through."""
-    if "filter" in labels.record() or not (labels.folder / PASSAGES).exists():
+    # A record that doesn't name its filter is of text that passed through `LiteralFilter`.
+    if "filter" in labels.record() or not labels.has(PASSAGES):
         return
     literal = LiteralFilter(overlap.protected)
     for shard in labels.read(PASSAGES)[: len(labels.shards)]:

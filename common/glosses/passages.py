@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -13,36 +14,65 @@ from common.text.sources import TextSource
 from wsd_tag.errors import reading
 from wsd_tag.frontend import analysis as frontend
 from wsd_tag.inventory import Inventory
-from wsd_tag.records import Sentence, targets_of
+from wsd_tag.records import Sentence, Target, targets_of
 
-_SHORTEST, _LONGEST = 1200, 20_000  # characters in a passage of running text
-_BATCH = 1 << 16  # characters
+_SHORTEST = 1200  # characters in a passage of running text
+_LONGEST = 20_000
+_LINES_AT_A_TIME = 2048
+_BATCH_CHARACTERS = 1 << 16
 _OVERHEAD = 6  # tokens added to a passage's cost, as a short one teaches less about context
+_FREQUENCY_POWER = 0.8  # an entry's worth grows a little more slowly than its frequency
+_SMOOTHING = 5.0  # instances that every entry is taken to have already
+
+
+class _Pool(NamedTuple):
+    """The passages to choose from."""
+
+    texts: list[str]
+    sizes: np.ndarray  # in tokens
+    entry_counts: sparse.csr_array  # [passages, entries]
 
 
 def passages_of(source: TextSource) -> Iterator[str]:
+    """Running text is gathered into passages. Any other text has a passage in each line."""
     held = ""
-    with reading(source.name, tf.errors.OpError):
-        for batch in source.dataset().batch(2048).as_numpy_iterator():
-            for line in map(bytes.decode, batch):
-                held += line.strip() + "\n\n"
-                if len(held) >= _SHORTEST or not source.running:
-                    yield from (held[i : i + _LONGEST] for i in range(0, len(held), _LONGEST))
-                    held = ""
+    for line in _lines(source):
+        held += line.strip() + "\n\n"
+        if len(held) >= _SHORTEST or not source.running:
+            for start in range(0, len(held), _LONGEST):
+                yield held[start : start + _LONGEST]
+            held = ""
     if held:
         yield held
 
 
+def _lines(source: TextSource) -> Iterator[str]:
+    with reading(source.name, tf.errors.OpError):
+        for batch in source.dataset().batch(_LINES_AT_A_TIME).as_numpy_iterator():
+            for line in batch:
+                yield line.decode()
+
+
 def analysed(texts: Iterable[str]) -> Iterator[tuple[list[frontend.Passage], list[Sentence]]]:
     """Batches of passages and their sentences, whose documents are numbers within the batch."""
-    batch, size = [], 0
-    for text in itertools.chain(texts, [None]):
-        if text is not None:
-            batch.append(frontend.passage_of(text))
-            size += len(text)
-        if text is None or size >= _BATCH:
-            yield batch, frontend.shipped().analyse(batch)[0]
-            batch, size = [], 0
+    for batch in _batches(texts):
+        passages = [frontend.passage_of(text) for text in batch]
+        sentences, _ = frontend.shipped().analyse(passages)
+        yield passages, sentences
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch = []
+    characters = 0
+    for text in texts:
+        batch.append(text)
+        characters += len(text)
+        if characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch = []
+            characters = 0
+    if batch:
+        yield batch
 
 
 def shards(
@@ -54,40 +84,73 @@ def shards(
 ) -> list[list[str]]:
     """Groups of passages with about `tokens` each, the most useful first.
 
-    A word is worth more the commoner it is and the more senses it has, and less the more instances
-    it has in `labelled` and in the shards before. Passages that repeat protected text are dropped.
+    An entry is worth more the commoner it is and the more senses it has, and less the more
+    instances it has in `labelled` and in the shards before.
     """
-    texts: list[str] = []
-    costs, owners, words = [], [], []
-    lines = itertools.chain.from_iterable(map(passages_of, sources))
-    for passages, sentences in analysed(tqdm(lines, "reading", unit=" passages", disable=None)):
-        parts = [_sentence_tokens(passage) for passage in passages]
-        kept = set(map(id, overlap.clean([sentence for part in parts for sentence in part])))
-        numbers = {}
-        for number, (passage, part) in enumerate(zip(passages, parts, strict=True)):
-            if kept.issuperset(map(id, part)):
-                numbers[str(number)] = len(texts)
-                texts.append(passage.text)
-                costs.append(len(passage.tokens))
-        for sentence in sentences:
-            if sentence.document in numbers:
-                owners += [numbers[sentence.document]] * len(sentence.targets)
-                words += [inventory.word_number(t.lemma, t.pos) for t in sentence.targets]
+    pool = _read_pool(sources, overlap, inventory)
+    sense_counts = np.diff(inventory.word_starts)
+    frequencies = pool.entry_counts.sum(axis=0)
+    worth = frequencies**_FREQUENCY_POWER * np.log(sense_counts)
+    labelled_entries = _entries(targets_of(labelled), inventory)
+    seen = np.bincount(labelled_entries, minlength=len(sense_counts)) + _SMOOTHING
 
-    senses = np.append(np.diff(inventory.word_starts), 1)  # the last stands for unknown words
-    places = np.array(owners, np.int64), np.array(words, np.int64) % len(senses)
-    counts = sparse.csr_array((np.ones(len(words)), places), (len(texts), len(senses)))
-    known = [inventory.word_number(t.lemma, t.pos) % len(senses) for t in targets_of(labelled)]
-    seen = np.bincount(known, minlength=len(senses)) + 5.0
-    worth, sizes = counts.sum(axis=0) ** 0.8 * np.log(senses), np.array(costs)
-    left, groups = np.flatnonzero(counts @ worth), []
-    while len(left):
-        gains = (counts @ (worth / seen) / (sizes + _OVERHEAD))[left]
-        left = left[np.argsort(-gains, kind="stable")]
-        taken, left = np.split(left, [sizes[left].cumsum().searchsorted(tokens) + 1])
-        seen += counts[taken].sum(axis=0)
-        groups.append([texts[number] for number in taken])
+    groups = []
+    waiting = np.flatnonzero(pool.entry_counts @ worth)  # those that have an ambiguous word
+    while len(waiting):
+        gains = pool.entry_counts @ (worth / seen) / (pool.sizes + _OVERHEAD)
+        best_first = waiting[np.argsort(-gains[waiting], kind="stable")]
+        count = pool.sizes[best_first].cumsum().searchsorted(tokens) + 1
+        taken = best_first[:count]
+        waiting = best_first[count:]
+        seen += pool.entry_counts[taken].sum(axis=0)
+        groups.append([pool.texts[number] for number in taken])
     return groups
+
+
+def _read_pool(
+    sources: Sequence[TextSource], overlap: OverlapFilter, inventory: Inventory
+) -> _Pool:
+    """Passages that repeat protected text are dropped."""
+    texts: list[str] = []
+    sizes = []
+    owners: list[int] = []  # for each instance, the number of its passage
+    entries: list[int] = []
+    all_texts = itertools.chain.from_iterable(map(passages_of, sources))
+    for passages, sentences in analysed(tqdm(all_texts, "reading", unit=" passages", disable=None)):
+        number_of_document = {}
+        for place in _clean_places(passages, overlap):
+            number_of_document[str(place)] = len(texts)
+            texts.append(passages[place].text)
+            sizes.append(len(passages[place].tokens))
+        for sentence in sentences:
+            if sentence.document in number_of_document:
+                found = _entries(sentence.targets, inventory)
+                entries += found
+                owners += [number_of_document[sentence.document]] * len(found)
+
+    shape = (len(texts), len(inventory.word_starts) - 1)
+    places = (np.array(owners, np.int64), np.array(entries, np.int64))
+    entry_counts = sparse.csr_array((np.ones(len(entries)), places), shape)
+    return _Pool(texts, np.array(sizes), entry_counts)
+
+
+def _entries(targets: Iterable[Target], inventory: Inventory) -> list[int]:
+    """The numbers of the targets' entries, for those that the inventory has."""
+    numbers = [inventory.word_number(target.lemma, target.pos) for target in targets]
+    return [number for number in numbers if number >= 0]
+
+
+def _clean_places(passages: Sequence[frontend.Passage], overlap: OverlapFilter) -> list[int]:
+    """The places of the passages from which the filter would drop no sentence."""
+    by_passage = [_sentence_tokens(passage) for passage in passages]
+    kept = overlap.clean([sentence for sentences in by_passage for sentence in sentences])
+    # The filter returns the very lists that it was given, so equal sentences can be told apart.
+    kept_ids = {id(sentence) for sentence in kept}
+    return [
+        place
+        for place, sentences in enumerate(by_passage)
+        if all(id(sentence) in kept_ids for sentence in sentences)
+    ]
 
 
 def _sentence_tokens(passage: frontend.Passage) -> list[list[str]]:

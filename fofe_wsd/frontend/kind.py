@@ -16,6 +16,7 @@ from wsd_tag.frontend.analysis import SHIPPED
 if TYPE_CHECKING:
     from common.training.devices import Cluster
     from common.training.job import Job
+    from fofe_wsd.frontend.job import FrontEndJob
 
 
 class FrontEndKind(Kind):
@@ -34,7 +35,7 @@ class FrontEndKind(Kind):
 
         return Inputs({"vectors": source}, make_job)
 
-    def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
+    def conclude(self, job: FrontEndJob, task: Task, folder: RunFolder) -> dict[str, Any]:
         """Writes the front end in 8 bits, as the package ships it."""
         buffer = io.BytesIO()
         save_compact(job.arrays(), buffer, levels=8)

@@ -17,6 +17,6 @@ class FrontEndSettings(Settings):
     token_size: int = setting(96, "Width of a token's layer.", at_least=1, at_most=4096)
     window_size: int = setting(256, "Width of a window's layer.", at_least=1, at_most=4096)
     dropout: float = setting(0.2, "Drop rate on both.", at_least=0, below=1)
-    sentences_per_step: int = setting(48, "For each replica.", at_least=1)
+    sentences_per_step: int = setting(48, "Over all replicas.", at_least=1)
     eagerness: float = setting(0.0, "Added to the log odds of tagging a word, outside training.")
     multiword_bias: float = setting(0.0, "Likewise, for taking several tokens as one entry.")

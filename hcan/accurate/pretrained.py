@@ -5,6 +5,7 @@ import importlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from common.files import file_digest
 from wsd_tag.arrays import Arrays
 from wsd_tag.errors import WsdError
 
-_CONFIG, _WEIGHTS, _TOKENIZER = _FILES = ("config.json", "model.safetensors", "tokenizer.json")
+_CONFIG = "config.json"
+_WEIGHTS = "model.safetensors"
+_TOKENIZER = "tokenizer.json"
+_FILES = (_CONFIG, _WEIGHTS, _TOKENIZER)
 _MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
 _GELUS = ("gelu", "gelu_new", "gelu_pytorch_tanh")
 _PIECES = "embeddings.word_embeddings.weight"
@@ -30,7 +34,8 @@ _LAYER_PARTS = {
 }
 
 
-def optional(module: str) -> Any:
+def optional(module: str) -> ModuleType:
+    """Imports a library that only this model needs."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
@@ -40,7 +45,8 @@ def optional(module: str) -> Any:
 def compiled_tokenizer(content: np.ndarray) -> Any:
     """`content` is the bytes of a tokenizer.json. The result neither pads nor truncates."""
     tokenizer = optional("tokenizers").Tokenizer.from_str(content.tobytes().decode())
-    tokenizer.padding = tokenizer.truncation = None
+    tokenizer.padding = None
+    tokenizer.truncation = None
     return tokenizer.compile()
 
 
@@ -48,16 +54,25 @@ class Pretrained:
     """`name` is a folder, or a model on Hugging Face, with the files that `_FILES` names."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.folder = name, Path(name).expanduser()
-        source = f"local {self.folder.resolve().name}"
-        if not self.folder.is_dir():
-            if name.startswith(("/", ".", "~")):
-                raise WsdError(f"{name}: no such folder")
-            download, source = optional("huggingface_hub").hf_hub_download, f"Hugging Face {name}"
-            with self._errors():
-                [self.folder] = {Path(download(name, file)).parent for file in _FILES}
+        self.name = name
+        self.folder = Path(name).expanduser()
+        if self.folder.is_dir():
+            source = f"local {self.folder.resolve().name}"
+        else:
+            source = f"Hugging Face {name}"
+            self.folder = self._downloaded()
         digests = [file_digest(self.folder / file)[:6] for file in _FILES]
         self.provenance = {"source": source, "fingerprint": "".join(digests)}
+
+    def _downloaded(self) -> Path:
+        """The folder in Hugging Face's cache that holds the files."""
+        if self.name.startswith(("/", ".", "~")):
+            raise WsdError(f"{self.name}: no such folder")
+        hub = optional("huggingface_hub")
+        with self._errors():
+            folders = {Path(hub.hf_hub_download(self.name, file)).parent for file in _FILES}
+            [folder] = folders  # each revision has a folder, and the files must be of one
+        return folder
 
     def arrays(self, layers: int = 0) -> Arrays:
         """The tokeniser, the embeddings and the lowest `layers`, or all, as `Block` takes them."""
@@ -122,11 +137,13 @@ class _Checkpoint:
         optional("ml_dtypes")  # teaches NumPy bfloat16
         self._file = file
         stored_names = file.keys()
-        prefix = next((n.removesuffix(_PIECES) for n in stored_names if n.endswith(_PIECES)), "")
-        self._stored_names = {
-            name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): name
-            for name in stored_names
-        }
+        piece_tables = [name for name in stored_names if name.endswith(_PIECES)]
+        prefix = piece_tables[0].removesuffix(_PIECES) if piece_tables else ""
+        self._stored_names = {}
+        for stored_name in stored_names:
+            name = stored_name.removeprefix(prefix)
+            name = name.replace(".gamma", ".weight").replace(".beta", ".bias")
+            self._stored_names[name] = stored_name
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._file.get_tensor(self._stored_names[name]).astype(np.float32, copy=False)

@@ -7,7 +7,7 @@ flagfile sets the rest.
 import dataclasses
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from common.corpora.task import TaskSettings
 from common.runs import course
@@ -24,10 +24,6 @@ from wsd_tag.errors import WsdError
 from wsd_tag.folder import MANIFEST, FolderSettings
 from wsd_tag.instances import Ranker
 from wsd_tag.settings import Settings
-
-if TYPE_CHECKING:
-    pass
-
 
 _MEMBER_KIND = "accurate"
 
@@ -53,18 +49,20 @@ class EnsembleKind(Kind):
         arguments = course.as_begun(arguments, self.recorded_settings, folder)
         members = _member_arguments(arguments, folder)
         _require_one_worker(folder)
-        by_name = arguments.with_values({"members": tuple(members)})
-        settings = [by_name.settings(group) for group in self.recorded_settings]
+        # The manifest holds the members' names, in place of their flagfiles.
+        arguments = arguments.with_values({"members": tuple(members)})
+        settings = [arguments.settings(group) for group in self.recorded_settings]
         with course.claimed_until_finished(folder):
-            # The members compare the data.
+            # Only the settings are checked here, as each member checks the data for itself.
             stored_data = folder.manifest()["data"] if folder.has(MANIFEST) else {}
             folder.check(self.name, settings, stored_data)
             outcomes = [kinds.declared(_MEMBER_KIND).train(own) for own in members.values()]
             task = outcomes[-1].task
             was_finished = folder.has(RESULT)
             if not was_finished:
+                # The manifest comes first, as a folder with weights but no manifest is refused.
                 folder.record(self.name, settings, task.provenance)
-                folder.write_json(RESULT, _calibrated(by_name, outcomes, folder))
+                folder.write_json(RESULT, _calibrated(arguments, outcomes, folder))
             return Outcome(folder.read_json(RESULT, dev=dict), task, was_finished)
 
 
@@ -72,11 +70,13 @@ def _member_arguments(arguments: Arguments, folder: RunFolder) -> dict[str, Argu
     """By each member's name, which is that of its flagfile."""
     # Members that held out other documents would have trained on the calibration's data.
     shared = dataclasses.asdict(arguments.settings(TaskSettings)) | arguments.given
-    shared = {name: value for name, value in shared.items() if name not in ("model", "members")}
+    for field in dataclasses.fields(EnsembleSettings):
+        shared.pop(field.name, None)
     groups = kinds.declared(_MEMBER_KIND).all_settings
     members = {}
     for flagfile in arguments.settings(EnsembleSettings).members:
-        name, argv = Path(flagfile).stem, [f"--flagfile={flagfile}"]
+        name = Path(flagfile).stem
+        argv = [f"--flagfile={flagfile}"]
         if name in members:
             raise WsdError("--members: two flagfiles have the same name")
         if flags.peek(argv, "model", arguments.bundled) != _MEMBER_KIND:
@@ -102,13 +102,16 @@ def _calibrated(arguments: Arguments, members: list[Outcome], folder: RunFolder)
     from common.training import devices
     from hcan.ensemble.system import Ensemble
 
-    started, task = time.monotonic(), members[-1].task
+    started = time.monotonic()
+    task = members[-1].task  # they all have the same one
     precision = arguments.settings(PrecisionSettings).precision
     system = Ensemble(folder, arguments.settings(EnsembleSettings).members, precision)
     dev = calibrate(system, task)
     system.save(folder)
     trainings = [member.result["training"] for member in members if member.result]
-    totals = {key: sum(own[key] for own in trainings) for key in ("step", "best_step", "seconds")}
+    totals = {}
+    for figure in ("step", "best_step", "seconds"):
+        totals[figure] = sum(training[figure] for training in trainings)
     totals["seconds"] += time.monotonic() - started
     return {
         "commit": commit(),
