@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from wsd_tag.errors import WsdError, reading
 
 # A draft lies in a folder of its own, whose lock its process holds for as long as it lives.
 DRAFT_NAME = re.compile(r"\.partial-[0-9a-f]{32}")
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def draft_name() -> str:
@@ -32,25 +34,30 @@ def staged(path: Path, replace: bool = True) -> Iterator[Path]:
         draft = scratch / path.name
         yield draft
         if replace and draft.is_dir() and path.is_dir():
+            # A rename can't replace a folder, so the old one goes where it will be removed.
             shutil.move(path, scratch / ".replaced")
         try:
             os.replace(draft, path)
         except OSError:
-            if replace or not path.is_dir():
+            keeps_other_folder = not replace and path.is_dir()
+            if not keeps_other_folder:
                 raise
 
 
 def clear_drafts(folder: Path) -> None:
     """Removes what `staged` left in `folder` when its process was killed."""
-    names = os.listdir(folder) if folder.is_dir() and os.access(folder, os.R_OK) else []
-    for name in filter(DRAFT_NAME.fullmatch, names):
-        # A live process's draft can't be locked, nor can another user's.
+    if not (folder.is_dir() and os.access(folder, os.R_OK)):
+        return
+    for name in filter(DRAFT_NAME.fullmatch, os.listdir(folder)):
+        # Leaving the block removes the draft. A live process's can't be locked, and so it stays,
+        # as does another user's.
         with contextlib.suppress(OSError), _held_then_removed(folder / name, wait=False):
             pass
 
 
 @contextlib.contextmanager
 def _held_then_removed(scratch: Path, wait: bool) -> Iterator[Path]:
+    """Holds the lock of the folder `scratch` during the block, and then removes the folder."""
     import filelock  # here, as it is slow to import and most callers only read
 
     # Taking the lock makes the folder.
@@ -69,12 +76,14 @@ def is_read_only(path: str | os.PathLike[str]) -> bool:
     """Whether `path` exists and may not be changed. Its mode counts for the superuser too."""
     if not os.path.exists(path):
         return False
-    return not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222)
+    has_write_bit = bool(os.stat(path).st_mode & _WRITE_BITS)
+    return not (has_write_bit and os.access(path, os.W_OK))
 
 
 def require_writable(folder: Path) -> None:
     """Refuses a folder, which need not exist yet, in which no file could be made."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    upwards = (folder, *folder.absolute().parents)
+    nearest = next(path for path in upwards if os.path.lexists(path))
     if not nearest.is_dir():
         raise WsdError(f"{nearest}: not a folder")
     if is_read_only(nearest):
@@ -96,11 +105,11 @@ def files_under(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     with reading(path):
-        visible = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+        visible = sorted(child for child in path.iterdir() if not child.name.startswith("."))
     files = []
-    for entry in visible:
-        if entry.is_file() or entry.is_dir(follow_symlinks=False):
-            files += files_under(entry)
+    for child in visible:
+        if child.is_file() or child.is_dir(follow_symlinks=False):
+            files += files_under(child)
     return files
 
 

@@ -13,6 +13,7 @@ SET_NAMES = {
     "semeval2015": "SE15",
 }
 DEVELOPMENT_SET = "semeval2007"
+_CONFIDENCE_RANGES = 10
 # For the instances whose answers are weighted: instance id -> sense -> its share of the answer.
 type Shares = Mapping[str, Mapping[str, float]]
 
@@ -40,24 +41,27 @@ def credit_for(
 def score(gold: Answers, predicted: Answers, shares: Shares | None = None) -> Score:
     """An unanswered instance lowers recall only, and ids outside `gold` are ignored."""
     shares = shares or {}
-    credits = [
-        credit_for(predicted[id], gold[id], shares.get(id)) for id in gold if predicted.get(id)
-    ]
-    right, answered = sum(credits), len(credits)
-    if not right:
-        return Score(0.0, 0.0, 0.0, len(gold), answered)
-    right *= 100
-    f1 = 2 * right / (answered + len(gold))
-    return Score(right / answered, right / len(gold), f1, len(gold), answered)
+    answered = [id for id in gold if predicted.get(id)]
+    credit = sum(credit_for(predicted[id], gold[id], shares.get(id)) for id in answered)
+    if not credit:
+        return Score(0.0, 0.0, 0.0, len(gold), len(answered))
+    points = 100 * credit
+    return Score(
+        precision=points / len(answered),
+        recall=points / len(gold),
+        f1=2 * points / (len(answered) + len(gold)),
+        instances=len(gold),
+        answered=len(answered),
+    )
 
 
 def calibration_error(gold: Answers, predicted: Answers, confidence: Mapping[str, float]) -> float:
     """The expected gap between confidence and accuracy, over ten equal ranges of confidence."""
-    gaps = [0.0] * 10
-    for id in (answered := [id for id in gold if id in confidence]):
-        gaps[min(int(10 * confidence[id]), 9)] += confidence[id] - credit_for(
-            predicted[id], gold[id]
-        )
+    answered = [id for id in gold if id in confidence]
+    gaps = [0.0] * _CONFIDENCE_RANGES  # for each range, its total confidence less its total credit
+    for id in answered:
+        own_range = min(int(_CONFIDENCE_RANGES * confidence[id]), _CONFIDENCE_RANGES - 1)
+        gaps[own_range] += confidence[id] - credit_for(predicted[id], gold[id])
     return sum(map(abs, gaps)) / max(len(answered), 1)
 
 
@@ -67,18 +71,32 @@ def subsets(gold: Answers) -> dict[str, Answers]:
     Sets are told by the first part of the ids. Where all five are present, "Test4" is added and the
     parts of speech are those of Test4, as in the HCAN paper.
     """
-    parts: dict[str, Answers] = {
-        short: {id: senses for id, senses in gold.items() if id.startswith(name + ".")}
-        for name, short in SET_NAMES.items()
-    }
-    pool, prefix = gold, ""
+    parts: dict[str, Answers] = {}
+    for name, short_name in SET_NAMES.items():
+        parts[short_name] = {id: senses for id, senses in gold.items() if id.startswith(name + ".")}
     if all(parts.values()):
-        pool = {id: senses for id, senses in gold.items() if id not in parts["SE7"]}
-        parts["Test4"], prefix = pool, "Test4 "
-    first_pos = {id: next(filter(None, map(key_pos, senses)), "") for id, senses in pool.items()}
-    for pos, name in POS_NAMES.items():
-        parts[prefix + name] = {id: senses for id, senses in pool.items() if first_pos[id] == pos}
+        development = parts[SET_NAMES[DEVELOPMENT_SET]]
+        parts["Test4"] = {id: senses for id, senses in gold.items() if id not in development}
+        parts |= _by_pos(parts["Test4"], prefix="Test4 ")
+    else:
+        parts |= _by_pos(gold, prefix="")
     return {"ALL": gold} | {name: part for name, part in parts.items() if part}
+
+
+def _by_pos(gold: Answers, prefix: str) -> dict[str, Answers]:
+    pos_of = {id: _first_pos(senses) for id, senses in gold.items()}
+    return {
+        prefix + name: {id: senses for id, senses in gold.items() if pos_of[id] == pos}
+        for pos, name in POS_NAMES.items()
+    }
+
+
+def _first_pos(senses: Sequence[str]) -> str:
+    """The part of speech of the first of them that is a WordNet sense key, or ""."""
+    for sense in senses:
+        if pos := key_pos(sense):
+            return pos
+    return ""
 
 
 def breakdown(gold: Answers, predicted: Answers, shares: Shares | None = None) -> dict[str, Score]:

@@ -14,7 +14,7 @@ from common.files import fingerprint, require_writable
 from common.glosses.labels import PASSAGES, RECORD, SENSES, Labels, LabelSettings, Lesson
 from common.glosses.leaks import require_filtered, require_unseen_by_teacher
 from common.runs import leaks
-from common.startup import load_tensorflow
+from common.startup import undisturbed
 from common.text.overlap import OverlapFilter
 from common.training.folder import WEIGHTS, RunFolder
 from common.training.settings import PrecisionSettings
@@ -54,6 +54,7 @@ class Teacher(Protocol):
         """One for each of the synsets of `Candidates`."""
 
 
+@undisturbed()
 def label_text(arguments: Arguments) -> None:
     """Fills the folder of labels, or goes on filling it."""
     arguments.required("labels")
@@ -64,7 +65,8 @@ def label_text(arguments: Arguments) -> None:
     task = load_task(task_settings)
     overlap = leaks.overlap_filter(task)
 
-    load_tensorflow()
+    teacher_kind = kinds.declared(_TEACHER_KIND)
+    teacher_kind.require_backend()
     from common.glosses import passages
     from common.text.sources import text_sources
 
@@ -88,7 +90,7 @@ def label_text(arguments: Arguments) -> None:
         raise WsdError(f"--shards={len(labels.shards)}: the text fills only {len(texts)}")
 
     precision = arguments.settings(PrecisionSettings).precision
-    system: Teacher = kinds.declared(_TEACHER_KIND).load(teacher, precision)
+    system: Teacher = teacher_kind.load(teacher, precision)
     labels.write(SENSES, {"vectors": system.sense_vectors()})
     for shard in tqdm(missing_shards, "labelling", unit="shard", disable=None):
         sentences = _sentences(texts[int(shard.stem)])

@@ -2,17 +2,16 @@
 
 import gzip
 import itertools
-import json
-import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Self, cast
 
-import msgpack
 import numpy as np
 
+from common.lexicon import spacy_files
+from common.lexicon.spacy_files import spacy_key as spacy_key
 from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
 from wsd_tag.compact import load_compact
 from wsd_tag.decoding import text_lines
@@ -24,18 +23,19 @@ from wsd_tag.tokens import tokenize
 MAX_LINES = 500_000  # vector files put frequent words first; the rest is not read
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError)  # the last is for a locked zip
 _LARGEST = float(np.finfo(np.float16).max)
-_SPACY_TABLE = "key2row"
 _USUAL_SPREAD = 0.4  # the standard deviation of en_core_web_lg's values, which the flagfiles suit
 
-type _Table = tuple[Iterable[tuple[str, int]], np.ndarray]  # each word with its row, and the rows
+# Each word with the index of its vector, and the vectors.
+type _Table = tuple[list[tuple[str, int]], np.ndarray]
 
 
 class WordVectors:
     """Lower-case words, the most frequent first, and their float16 vectors [words, width]."""
 
     def __init__(self, words: list[str], matrix: np.ndarray) -> None:
-        self.words, self.matrix = words, matrix
-        self.rows = {word: row for row, word in enumerate(words)}
+        self.words = words
+        self.matrix = matrix
+        self.rows = {word: index for index, word in enumerate(words)}  # of `matrix`
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -46,9 +46,9 @@ class WordVectors:
 
     def table(self, words: Sequence[str]) -> np.ndarray:
         """The vectors of `words`, with zeros for a word that has none."""
-        rows = np.array([self.rows.get(word, -1) for word in words], np.int64)
-        table = self.matrix[rows]
-        table[rows < 0] = 0
+        indices = np.array([self.rows.get(word, -1) for word in words], np.int64)
+        table = self.matrix[indices]
+        table[indices < 0] = 0
         return table
 
 
@@ -59,34 +59,37 @@ def known_words(
     text = {word for sentence in sentences for word in sentence.words}
     text.update(inventory.text().split())
     tokens = set(tokenize(" ".join(text)))
-    return vectors.words[:frequent] + [word for word in vectors.words[frequent:] if word in tokens]
+    rare_words = [word for word in vectors.words[frequent:] if word in tokens]
+    return vectors.words[:frequent] + rare_words
 
 
 def read_vectors(path: Path) -> WordVectors:
-    """A word that has no lower-case entry takes the first entry in another case."""
-    entries, matrix = _read_table(path)
-    chosen: dict[str, int] = {}
-    exact = set()
-    for word, row in entries:
+    """A word that the file lacks in lower case takes its first vector in another case."""
+    indexed_words, matrix = _read_table(path)
+    index_of: dict[str, int] = {}
+    seen_in_lower_case = set()
+    for word, index in indexed_words:
         lower = word.lower()
-        if word == lower and lower not in exact:
-            exact.add(lower)
-            chosen[lower] = row
+        if word == lower and lower not in seen_in_lower_case:
+            seen_in_lower_case.add(lower)
+            index_of[lower] = index
         else:
-            chosen.setdefault(lower, row)
-    words = [word for word in chosen if word.split() == [word]]
+            index_of.setdefault(lower, index)
+    words = [word for word in index_of if word.split() == [word]]  # those with no white space
     if not words:
         raise WsdError(f"{path}: holds no word vectors")
-    return WordVectors(words, matrix[[chosen[word] for word in words]].astype(np.float16))
+    indices = [index_of[word] for word in words]
+    return WordVectors(words, matrix[indices].astype(np.float16))
 
 
 def could_hold_vectors(path: Path) -> bool:
-    return path.is_file() or any(path.rglob(_SPACY_TABLE))
+    return path.is_file() or any(path.rglob(spacy_files.TABLE))
 
 
 def _read_table(path: Path) -> _Table:
     if path.is_dir():
-        return _read_spacy([table.parent for table in path.rglob(_SPACY_TABLE)], path)
+        vocabs = [table.parent for table in path.rglob(spacy_files.TABLE)]
+        return spacy_files.read_spacy(vocabs, path)
     suffix = path.suffix.lower()
     if suffix == ".npz":
         return _read_fast_model(path)
@@ -101,9 +104,10 @@ def _read_zip(path: Path) -> _Table:
     with zipfile.ZipFile(path) as archive:
         members = [zipfile.Path(archive, name) for name in archive.namelist()]
         files = [member for member in members if member.is_file() and member.name[0] != "."]
-        vocabs = [cast(zipfile.Path, file.parent) for file in files if file.name == _SPACY_TABLE]
+        tables = [file for file in files if file.name == spacy_files.TABLE]
+        vocabs = [cast(zipfile.Path, table.parent) for table in tables]
         if vocabs or path.suffix.lower() == ".whl":
-            return _read_spacy(vocabs, path)
+            return spacy_files.read_spacy(vocabs, path)
         if len(files) != 1:
             raise WsdError(f"{path}: holds {len(files)} files; unpack the one that you want")
         with files[0].open("rb") as file:
@@ -115,9 +119,10 @@ def _read_fast_model(path: Path) -> _Table:
     arrays = load_compact(path, path)
     if not {"vocabulary", "vectors"} <= arrays.keys():
         raise WsdError(f"{path}: not a fast model's compact.npz")
-    words, matrix = unpack_lines(arrays["vocabulary"]), arrays["vectors"]
+    words = unpack_lines(arrays["vocabulary"])
+    matrix = arrays["vectors"]
     known = np.flatnonzero(matrix.any(axis=1)).tolist()
-    return [(words[row], row) for row in known], matrix * _USUAL_SPREAD
+    return [(words[index], index) for index in known], matrix * _USUAL_SPREAD
 
 
 def _is_number(text: str) -> bool:
@@ -129,13 +134,16 @@ def _is_number(text: str) -> bool:
 
 
 def _read_text(file: IO[bytes], path: Path) -> _Table:
+    """GloVe's format: a word and its numbers on each line."""
     words: list[str] = []
-    rows: list[np.ndarray] = []
-    width = 0
+    vectors: list[np.ndarray] = []
+    width = 0  # until the first vector sets it
     for number, line in enumerate(itertools.islice(text_lines(file, path), MAX_LINES), 1):
         fields = [field for field in line.replace("\t", " ").split(" ") if field]
-        if not line.strip() or (not width and len(fields) == 2 and "".join(fields).isdigit()):
-            continue  # a blank line, or word2vec's "count width"
+        # word2vec starts its files with the count and the width of the vectors.
+        is_header = not width and len(fields) == 2 and "".join(fields).isdigit()
+        if not line.strip() or is_header:
+            continue
         word, *values = fields
         if line[0] in " \t" and len(fields) == width and _is_number(word):
             continue  # the vector of a space, which some trainers write
@@ -143,8 +151,8 @@ def _read_text(file: IO[bytes], path: Path) -> _Table:
             word += " " + values.pop(0)  # GloVe 840B has a few words with spaces
         width = width or len(values)
         words.append(word)
-        rows.append(_vector(values, width, f"{path}, line {number}"))
-    return zip(words, itertools.count()), np.array(rows)
+        vectors.append(_vector(values, width, f"{path}, line {number}"))
+    return [(word, index) for index, word in enumerate(words)], np.array(vectors)
 
 
 def _vector(values: list[str], width: int, place: str) -> np.ndarray:
@@ -161,41 +169,12 @@ def _vector(values: list[str], width: int, place: str) -> np.ndarray:
     return vector.astype(np.float16)
 
 
-def _read_spacy(vocabs: Sequence[Path | zipfile.Path], path: Path) -> _Table:
-    """`vocabs` are the folders in `path` that hold a table of spaCy's."""
-    if not vocabs:
-        raise WsdError(f"{path}: not a spaCy model with vectors (no vocab/{_SPACY_TABLE} in it)")
-    if len(vocabs) > 1:
-        raise WsdError(f"{path}: holds {len(vocabs)} spaCy models; name the one that you want")
-    [vocab] = vocabs
-    with reading(vocab, ValueError, msgpack.UnpackException):
-        rows = msgpack.unpackb((vocab / _SPACY_TABLE).read_bytes(), strict_map_key=False)
-        strings = json.loads((vocab / "strings.json").read_bytes())
-        with (vocab / "vectors").open("rb") as file:
-            matrix = np.lib.format.read_array(file, allow_pickle=False)
-    # The table's own order is by frequency; its row numbers, after pruning, are not.
-    by_key = {spacy_key(string): string for string in strings}
-    return ((by_key[key], row) for key, row in rows.items() if key in by_key), matrix
-
-
-def spacy_key(string: str) -> int:
-    """MurmurHash64A with seed 1, by which spaCy names a string."""
-    data = string.encode(errors="surrogatepass")
-    multiplier, mask = 0xC6A4A7935BD1E995, 2**64 - 1
-    state = (1 ^ len(data) * multiplier) & mask
-    whole = len(data) // 8
-    for block in struct.unpack_from(f"<{whole}Q", data):
-        block = block * multiplier & mask
-        state = (state ^ (block ^ block >> 47) * multiplier & mask) * multiplier & mask
-    if len(data) % 8:
-        state = (state ^ int.from_bytes(data[8 * whole :], "little")) * multiplier & mask
-    state = (state ^ state >> 47) * multiplier & mask
-    return state ^ state >> 47
-
-
 def principal_components(table: np.ndarray, count: int) -> np.ndarray:
-    """The rows, centred, on their `count` main axes and with unit variance. Zero rows stay zero."""
+    """The vectors, centred, on their `count` main axes and with unit variance. Zeros stay zero."""
     known = np.asarray(table.any(axis=1))
-    centred = (table - table[known].mean(axis=0, dtype=np.float32)) * known[:, None]
-    reduced = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count]
+    centred = table - table[known].mean(axis=0, dtype=np.float32)
+    centred[~known] = 0
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors  # columns, by ascending variance
+    main_axes = axes[:, ::-1][:, :count]
+    reduced = centred @ main_axes
     return reduced / reduced[known].std()

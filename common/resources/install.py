@@ -20,6 +20,8 @@ from wsd_tag.arrays import save_arrays
 from wsd_tag.errors import WsdError, reading
 from wsd_tag.records import targets_of
 
+type _Facts = dict[str, Any]  # what a resource's record says about it
+
 
 def install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -> None:
     """`origin` is a file, folder or zip. `source` says, with no path, where it came from.
@@ -31,12 +33,9 @@ def install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -
         tempfile.TemporaryDirectory(dir=scratch) as unpacked,
     ):
         draft.mkdir()
-        if name == "vectors":
-            facts = _vectors(origin, draft)
-        else:
-            if origin.is_file():
-                origin = _unzip(origin, Path(unpacked, origin.name))
-            facts = _COMPILERS.get(name, _plain)(name, origin, draft)
+        if origin.is_file() and name != "vectors":  # vectors are read straight from their file
+            origin = _unzip(origin, Path(unpacked, origin.name))
+        facts = _compile(name, origin, draft)
         facts |= {"source": source, "fingerprint": _content_fingerprint(draft), **notes}
         if name in catalog.CITATIONS:
             facts["citation"] = catalog.CITATIONS[name]
@@ -68,10 +67,11 @@ def _content_fingerprint(folder: Path) -> str:
 
 
 def _unzip(path: Path, folder: Path) -> Path:
+    """Unpacks into the new `folder`. Returns that, or the one folder that the zip holds."""
     folder.mkdir()
     with reading(path, *ZIP_DAMAGE), zipfile.ZipFile(path) as archive:
         archive.extractall(folder)  # it drops `..` and roots from names, and makes no links
-    inside = [entry for entry in folder.iterdir() if entry.name != "__MACOSX"]
+    inside = [child for child in folder.iterdir() if child.name != "__MACOSX"]
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 
@@ -91,24 +91,40 @@ def _matching(folder: Path, pattern: str) -> list[Path]:
     return sorted(path for path in matches if path.is_file() and not path.name.startswith("."))
 
 
-def _plain(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+def _compile(name: str, origin: Path, draft: Path) -> _Facts:
+    """Fills the folder `draft` from `origin`."""
+    match name:
+        case "wordnet":
+            return _wordnet(origin, draft)
+        case "semcor":
+            return _semcor(origin, draft)
+        case "evaluation":
+            return _evaluation(origin, draft)
+        case "vectors":
+            return _vectors(origin, draft)
+        case _:
+            return _plain(name, origin, draft)
+
+
+def _plain(name: str, origin: Path, draft: Path) -> _Facts:
+    """A text corpus, or Senseval's lexical samples, whose files are only copied."""
     pattern = catalog.TEXT_CORPORA[name].files if name in catalog.TEXT_CORPORA else "*.pos"
     _copy(origin, _matching(origin, pattern), draft)
     return {}
 
 
-def _wordnet(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+def _wordnet(origin: Path, draft: Path) -> _Facts:
     inventory = compile_wordnet(origin)
     _copy(origin, _matching(origin, "*"), draft)
-    save_arrays(inventory.arrays, draft / load.COMPILED[name])
+    save_arrays(inventory.arrays, draft / load.COMPILED["wordnet"])
     return {"senses": len(inventory.keys)}
 
 
-def _semcor(name: str, origin: Path, draft: Path) -> dict[str, Any]:
-    sentences, skipped = resolve_labels(
-        read_corpus(origin), load.inventory("wordnet").value, origin, SEMCOR_TOLERANCE
-    )
-    save_corpus(sentences, draft / load.COMPILED[name])
+def _semcor(origin: Path, draft: Path) -> _Facts:
+    as_read = read_corpus(origin)
+    wordnet = load.inventory("wordnet").value
+    sentences, skipped = resolve_labels(as_read, wordnet, origin, SEMCOR_TOLERANCE)
+    save_corpus(sentences, draft / load.COMPILED["semcor"])
     counts = collections.Counter(key for target in targets_of(sentences) for key in target.senses)
     (draft / load.SENSE_COUNTS).write_text(json.dumps(counts), encoding="utf-8")
     return {
@@ -119,7 +135,7 @@ def _semcor(name: str, origin: Path, draft: Path) -> dict[str, Any]:
     }
 
 
-def _evaluation(name: str, origin: Path, draft: Path) -> dict[str, Any]:
+def _evaluation(origin: Path, draft: Path) -> _Facts:
     whole = next(origin.rglob("ALL.data.xml"), None)
     if whole is None:
         raise WsdError(f"{origin}: not the Evaluation_Datasets folder (no ALL/ALL.data.xml)")
@@ -137,10 +153,7 @@ def _evaluation(name: str, origin: Path, draft: Path) -> dict[str, Any]:
     return {}
 
 
-def _vectors(origin: Path, draft: Path) -> dict[str, Any]:
+def _vectors(origin: Path, draft: Path) -> _Facts:
     vectors = read_vectors(origin)
     save_arrays(vectors.to_arrays(), draft / load.COMPILED["vectors"])
     return {"words": len(vectors.words), "width": vectors.matrix.shape[1]}
-
-
-_COMPILERS = {"wordnet": _wordnet, "semcor": _semcor, "evaluation": _evaluation}

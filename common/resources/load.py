@@ -13,7 +13,7 @@ from common.resources import store
 from common.scoring import SET_NAMES
 from wsd_tag.arrays import load_arrays
 from wsd_tag.errors import WsdError, reading
-from wsd_tag.inventory import Inventory, Synset, Word
+from wsd_tag.inventory import Inventory, Synset
 from wsd_tag.records import Sentence, key_pos
 
 COMPILED = {"wordnet": "inventory.npz", "semcor": "corpus.json", "vectors": "vectors.npz"}
@@ -33,20 +33,34 @@ class Loaded[T](NamedTuple):
 def corpus(name: str) -> Loaded[list[Sentence]]:
     """`name` is one of `CORPUS_NAMES`, or else a path."""
     if name == "semcor":
-        return Loaded(load_corpus(store.folder(name) / COMPILED[name]), store.provenance(name))
-    if name in EVALUATION_SETS:
-        path = store.evaluation_file(name)
-        local = store.local_evaluation_dir()
-        source = f"local {local.resolve().name}" if local else store.record("evaluation")["source"]
-    elif name in LEXICAL_SAMPLES:
-        path, source = store.folder("senseval") / f"{name}.pos", store.record("senseval")["source"]
-    elif name in _SAMPLE_CORPORA:
-        path, source = store.SAMPLE / _SAMPLE_CORPORA[name], SAMPLE_SOURCE
-    else:
-        path = Path(name).expanduser()
-        source = f"local {path.resolve().name}"
+        return Loaded(load_corpus(_compiled_file(name)), store.provenance(name))
+    path, source = _corpus_file(name)
     sentences = read_corpus(path)
     return Loaded(sentences, {"source": source, "fingerprint": fingerprint(sentences)})
+
+
+def _corpus_file(name: str) -> tuple[Path, str]:
+    """Where a corpus lies, and what a run records as its source."""
+    if name in EVALUATION_SETS:
+        path = store.evaluation_file(name)
+        if local := store.local_evaluation_dir():
+            return path, _local_source(local)
+        return path, store.record("evaluation")["source"]
+    if name in LEXICAL_SAMPLES:
+        return store.folder("senseval") / f"{name}.pos", store.record("senseval")["source"]
+    if name in _SAMPLE_CORPORA:
+        return store.SAMPLE / _SAMPLE_CORPORA[name], SAMPLE_SOURCE
+    path = Path(name).expanduser()
+    return path, _local_source(path)
+
+
+def _local_source(path: Path) -> str:
+    """Only its name, as a run folder holds no absolute path."""
+    return f"local {path.resolve().name}"
+
+
+def _compiled_file(name: str) -> Path:
+    return store.folder(name) / COMPILED[name]
 
 
 def semcor_sense_counts() -> dict[str, int]:
@@ -57,41 +71,49 @@ def semcor_sense_counts() -> dict[str, int]:
 
 def inventory(name: str) -> Loaded[Inventory]:
     """`name` is wordnet or sample."""
-    if name == "wordnet":
-        path = store.folder(name) / COMPILED[name]
-        return Loaded(Inventory(load_arrays(path, path)), store.provenance(name))
-    entries = json.loads((store.SAMPLE / "senses.json").read_bytes())
-    words: dict[Word, list[tuple[str, int]]] = {}
+    if name != "wordnet":
+        return _sample_inventory()
+    path = _compiled_file(name)
+    return Loaded(Inventory(load_arrays(path, path)), store.provenance(name))
+
+
+def _sample_inventory() -> Loaded[Inventory]:
+    """Each of its senses has a synset of its own."""
+    glosses = json.loads((store.SAMPLE / "senses.json").read_bytes())
+    entries: dict[tuple[str, str], list[tuple[str, int]]] = {}
     synsets: list[Synset] = []
-    for key, (definition, *examples) in entries.items():
-        lemma, pos = key.partition("%")[0], key_pos(key)
-        words.setdefault((lemma, pos), []).append((key, len(synsets)))
+    for key, (definition, *examples) in glosses.items():
+        lemma = key.partition("%")[0]
+        pos = key_pos(key)
+        entries.setdefault((lemma, pos), []).append((key, len(synsets)))
         synsets.append(Synset(definition, tuple(examples), (lemma,), pos))
-    provenance = {"source": SAMPLE_SOURCE, "fingerprint": fingerprint(entries)}
-    return Loaded(Inventory.build(SAMPLE_SOURCE, words, synsets), provenance)
+    provenance = {"source": SAMPLE_SOURCE, "fingerprint": fingerprint(glosses)}
+    return Loaded(Inventory.build(SAMPLE_SOURCE, entries, synsets), provenance)
 
 
 def irregular_forms(inventory: Inventory) -> list[tuple[str, str, str]]:
     """WordNet's exception lists, if `inventory` is WordNet."""
-    return (
-        wordnet.irregular_forms(store.folder("wordnet")) if inventory.name == wordnet.NAME else []
-    )
+    if inventory.name != wordnet.NAME:
+        return []
+    return wordnet.irregular_forms(store.folder("wordnet"))
 
 
 def vectors(name: str, width: int) -> Loaded[WordVectors]:
     """`name` is prepared, sample or a path. The vectors must have `width` dimensions."""
     if name == "prepared":
-        path = store.folder("vectors") / COMPILED["vectors"]
-        value, provenance = (
-            WordVectors.from_arrays(load_arrays(path, path)),
-            store.provenance("vectors"),
-        )
+        path = _compiled_file("vectors")
+        value = WordVectors.from_arrays(load_arrays(path, path))
+        provenance = store.provenance("vectors")
     else:
-        path = store.SAMPLE / "vectors.txt" if name == "sample" else Path(name).expanduser()
+        if name == "sample":
+            path = store.SAMPLE / "vectors.txt"
+            source = SAMPLE_SOURCE
+        else:
+            path = Path(name).expanduser()
+            source = _local_source(path)
         value = read_vectors(path)
-        source = SAMPLE_SOURCE if name == "sample" else f"local {path.resolve().name}"
         provenance = {"source": source, "fingerprint": files_fingerprint(files_under(path))}
-    if value.matrix.shape[1] != width:
-        found = value.matrix.shape[1]
+    found = value.matrix.shape[1]
+    if found != width:
         raise WsdError(f"{path}: the vectors have {found} dimensions, but --embedding_size={width}")
     return Loaded(value, provenance)

@@ -1,5 +1,6 @@
 """The shared pieces of `common.training.batching`, for jobs that make their batches in NumPy."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,8 +9,9 @@ import tensorflow as tf
 from common.training.batching import Share, dropout_keys, static_size
 
 
+@functools.lru_cache
 def slots_of(share: Share, count: int) -> np.ndarray:
-    """`Share.slots`, as an array."""
+    """`Share.slots`, as an array that callers share, and so must not change."""
     with tf.device("CPU"):
         return share.slots(count).numpy()
 

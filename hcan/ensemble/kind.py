@@ -13,7 +13,7 @@ from common.corpora.task import TaskSettings
 from common.runs import course
 from common.runs.kind import Kind, Outcome
 from common.runs.results import commit, scored_on_test
-from common.startup import load_tensorflow
+from common.startup import undisturbed
 from common.training.folder import RESULT, RunFolder
 from common.training.settings import DeviceSettings, PrecisionSettings, TrainingSettings
 from hcan.ensemble.settings import EnsembleSettings, member_path
@@ -44,10 +44,12 @@ class EnsembleKind(Kind):
 
         return Ensemble.load(folder, precision)
 
+    @undisturbed()
     def train(self, arguments: Arguments) -> Outcome:
         folder = RunFolder(arguments.required("model_dir"))
         arguments = course.as_begun(arguments, self.recorded_settings, folder)
         members = _member_arguments(arguments, folder)
+        self.require_backend()
         _require_one_worker(folder)
         # The manifest holds the members' names, in place of their flagfiles.
         arguments = arguments.with_values({"members": tuple(members)})
@@ -87,7 +89,6 @@ def _member_arguments(arguments: Arguments, folder: RunFolder) -> dict[str, Argu
 
 
 def _require_one_worker(folder: RunFolder) -> None:
-    load_tensorflow()
     from common.training import devices
 
     if devices.strategy_name(DeviceSettings()) == "multi_worker":

@@ -3,10 +3,13 @@ import pytest
 from scipy.special import softmax
 
 from common.corpora.task import TaskSettings, load_task
+from common.glosses.batches import RowSchedule, Supervision
 from common.glosses.calibration import calibrate
 from common.glosses.examples import example_sentences
 from common.glosses.head import GlossHead, gloss_loss
+from common.glosses.labels import Lesson
 from common.text.overlap import OverlapFilter
+from common.training.batching import Share
 from hcan.accurate.glosses import neighbour_means
 from wsd_tag.glosses.candidates import Candidates
 from wsd_tag.glosses.system import MASKED, GlossSystem
@@ -63,6 +66,36 @@ def test_the_head_and_its_loss_equal_a_plain_loop():
     loss = gloss_loss(scores, {name: np.float32(x) for name, x in labels.items()}, soft=False)
     right = softmax(expected[0] - 0.5 * np.log([1, 2]))[1]
     assert float(loss["loss"]) == pytest.approx(-2 * np.log(right), abs=1e-5)
+
+
+@pytest.mark.parametrize("full_steps", [False, True])
+def test_replicas_share_out_an_epochs_rows_and_pad_with_the_steps_own(full_steps):
+    schedule = RowSchedule(seed=3, row_count=7, rows_per_step=5, full_steps=full_steps)
+    order = np.random.default_rng([3, 0, 1]).permutation(7).tolist()
+    last_step = order[5:] + order[:3] if full_steps else order[5:]
+    for step, expected in {2: order[:5], 3: last_step}.items():
+        shares = [schedule.rows(step, Share(replica, 2)) for replica in range(2)]
+        assert [row for own in shares for row in own.rows[own.is_real]] == expected
+        assert {row for own in shares for row in own.rows} == set(expected)
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_heads_batch_has_no_prior_for_examples_and_no_weight_for_padding(static):
+    def lesson(lemma, *senses):
+        sentence = Sentence("", (lemma,), (), (Target("", 0, lemma, "v", senses),))
+        return Lesson.from_gold([sentence], Vocabulary(()), INVENTORY)
+
+    texts = [lesson("take_off", "off1", "off2"), lesson("take", "take1")]
+    supervision = Supervision(INVENTORY, lesson("fly", "fly2"), texts, 0.5, np.array([2, 3, 4]))
+    is_real = np.array([True, True, False])
+    batch = supervision.batch(np.array([1, 0, 2]), is_real, np.int32(0), Share(static=static))
+    assert batch["wanted"].shape == ((64, 64) if static else (3, 2))
+    assert len(batch["synsets"]) == (64 if static else 3)
+    assert batch["synsets"][batch["candidates"][:3, :2]].tolist() == [[1, 0], [0, 2], [1, 2]]
+    assert batch["wanted"][:3, :2].tolist() == [[1, 1], [0, 1], [1, 0]]
+    assert not batch["wanted"][:, 2:].any()
+    assert batch["prior"][:3].tolist() == [0.5, 0, 0.5]
+    assert np.trim_zeros(batch["weights"], "b").tolist() == [3, 2]
 
 
 class Given(GlossSystem):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from common.formats.labels import resolve_labels
-from common.lexicon.vectors import read_vectors, spacy_key
+from common.lexicon.spacy_files import spacy_key
+from common.lexicon.vectors import read_vectors
 from common.resources import load, store
 from tests.loopback import wheel
 from wsd_tag.errors import WsdError

@@ -1,6 +1,7 @@
 """The model over a transformer, on tiny random encoders in Hugging Face's format."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,9 @@ from hcan.accurate.transformer import Block, attention_bias
 from tests.tiny_encoders import WIDTH
 from wsd_tag.errors import WsdError
 from wsd_tag.records import Sentence, Target
+
+FORMAT_1 = Path(__file__).parents[1] / "experiments/format1"
+ENSEMBLE_FILES = ["run.json", "weights.npz", "answers.key.gz", "result.json"]  # as they are written
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +99,40 @@ def test_a_run_that_resumes_after_its_last_step_is_scored_with_its_calibration(t
     assert resumed["calibration_error"] == unbroken["calibration_error"]
 
 
+class KilledError(Exception):
+    pass
+
+
+def kill_before_writing(patch, path):
+    write = RunFolder.write
+
+    def write_or_die(folder, name, content):
+        if folder.file(name) == str(path):
+            raise KilledError
+        write(folder, name, content)
+
+    patch.setattr(RunFolder, "write", write_or_die)
+
+
+def test_a_resumed_run_reads_its_own_encoder_and_glosses(train, tmp_path, monkeypatch):
+    """An early release left RoBERTa's token-type vector out of the positions that it stored."""
+    arrays = Pretrained.arrays
+
+    def other_arrays(self, layers=0):
+        usual = arrays(self, layers)
+        return usual | {"positions": usual["positions"] + np.float16(np.arange(WIDTH) % 2)}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Pretrained, "arrays", other_arrays)
+        train(tmp_path / "unbroken", "--max_steps=2")
+        kill_before_writing(patch, tmp_path / "run/weights.npz")
+        with pytest.raises(KilledError):
+            train(tmp_path / "run", "--max_steps=2")
+    train(tmp_path / "run", "--max_steps=2")
+    expected, actual = (np.load(tmp_path / name / "weights.npz") for name in ("unbroken", "run"))
+    np.testing.assert_equal(dict(actual), dict(expected))
+
+
 def test_a_bad_encoder_is_one_line(train, encoders, tmp_path):
     with pytest.raises(WsdError, match="has 2 layers, not 5"):
         train(tmp_path / "run", "--layers=5")
@@ -135,6 +173,26 @@ def test_an_ensemble_calibrates_its_members_mean_and_stands_alone(members, tmp_p
     }.items():
         with pytest.raises(WsdError, match=cause):
             hcan_train.train([*flags, change])
+
+
+@pytest.mark.parametrize("unwritten", range(len(ENSEMBLE_FILES)), ids=ENSEMBLE_FILES)
+def test_an_ensemble_resumes_from_a_kill_before_any_of_its_files(tmp_path, monkeypatch, unwritten):
+    pytest.importorskip("tokenizers")
+    monkeypatch.chdir(FORMAT_1)
+    run = shutil.copytree("ensemble/members", tmp_path / "run/members").parent
+    flags = ["--flagfile=flags/ensemble.cfg", "--precision=float32", f"--model_dir={run}"]
+    with monkeypatch.context() as patch:
+        kill_before_writing(patch, run / ENSEMBLE_FILES[unwritten])
+        with pytest.raises(KilledError):
+            hcan_train.train(flags)
+    assert [name for name in ENSEMBLE_FILES if (run / name).exists()] == ENSEMBLE_FILES[:unwritten]
+    if ENSEMBLE_FILES[unwritten] == "weights.npz":
+        with pytest.raises(WsdError, match="training is unfinished"):
+            predict.load_system(run)
+    result = hcan_train.train(flags)[0]
+    unbroken = RunFolder("ensemble", writable=False).read_json("result.json")
+    assert result["dev"] == pytest.approx(unbroken["dev"], abs=1e-3)
+    assert read_keys(run / "answers.key.gz") == read_keys(Path("ensemble/answers.key.gz"))
 
 
 def test_a_name_on_a_hub_is_stored_as_it_was_given(tmp_path):
