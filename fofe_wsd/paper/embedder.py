@@ -1,10 +1,10 @@
 """A context encoder with its vocabulary, and the embeddings that it gives a corpus's instances."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Self, cast
 
+import keras
 import numpy as np
-import tensorflow as tf
 
 from common.nn.tensors import Tensor
 from common.training.devices import dtype_policy
@@ -25,6 +25,11 @@ ENCODERS: dict[str, type[ContextEncoder]] = {"fofe": ContextEncoder, "lstm": Lst
 _BATCH_ROWS = 256
 
 
+def needs_static() -> bool:
+    """Whether the encoder's inputs must be static: only TensorFlow traces unknown sizes."""
+    return keras.backend.backend() != "tensorflow"
+
+
 class Embedder:
     """Without `vectors` [vocabulary, embedding_size], the word embeddings start at random."""
 
@@ -42,7 +47,8 @@ class Embedder:
         self.encoder = encoder_class(settings, len(vocabulary), blank, dtype=policy, name="encoder")
         self.encoder.build(None)
         if vectors is not None:
-            self.encoder.embedding.table.assign(vectors.astype(np.float32))
+            # Stored vectors have 16 bits, which Keras widens much faster than NumPy does.
+            self.encoder.embedding.table.assign(keras.ops.cast(vectors, "float32"))
         self._traced: Callable[..., Tensor] | None = None
 
     @classmethod
@@ -57,17 +63,17 @@ class Embedder:
         assign_weights(embedder.encoder, weights, folder.file(WEIGHTS))
         return embedder
 
-    def embed_rows(self, rows: TextRows) -> Tensor:
-        """The float32 embeddings [targets, context_size], by TensorFlow's operations alone."""
-        batch = self.encoder.inputs(rows, self.settings.window)
-        return tf.cast(self.encoder(batch), tf.float32)
-
     def embed(self, instances: Instances, chosen: np.ndarray) -> np.ndarray:
         """The float32 embeddings [chosen, context_size] of the instances `chosen`, which ascend."""
         embeddings = np.empty((len(chosen), self.settings.context_size), np.float32)
         target_rows = TargetRows(instances, chosen, self.settings.window)
         for members, rows in target_rows.batches(_BATCH_ROWS):
+            inputs = self.encoder.inputs(cast(TextRows, rows), self.settings.window, needs_static())
+            batch = {name: np.asarray(array) for name, array in inputs.items()}
             if self._traced is None:
-                self._traced = traced(self.embed_rows, rows)
-            embeddings[members] = self._traced(rows).numpy()
+                self._traced = traced(self._in_float32, batch)
+            embeddings[members] = self._traced(batch)
         return embeddings
+
+    def _in_float32(self, batch: TextRows) -> Tensor:
+        return keras.ops.cast(self.encoder(batch), "float32")

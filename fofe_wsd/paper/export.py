@@ -9,7 +9,7 @@ from wsd_tag.vocabulary import UNKNOWN
 
 
 def write_saved_model(embedder: Embedder, path: str) -> None:
-    """Both signatures return "embeddings" [targets, context_size], in float32.
+    """Both signatures return "embeddings" [targets, context_size].
 
     "serving_default" takes the four arrays of `TextRows`. "embed_tokens" takes a sentence for each
     target, as `tokens` [targets, tokens] padded with "", and `first` and `last` [targets].
@@ -22,7 +22,8 @@ def write_saved_model(embedder: Embedder, path: str) -> None:
 
     def serve(tokens: Tensor, sentences: Tensor, first: Tensor, last: Tensor) -> dict[str, Tensor]:
         rows: TextRows = {"tokens": tokens, "sentences": sentences, "first": first, "last": last}
-        return {"embeddings": embedder.embed_rows(rows)}
+        batch = embedder.encoder.inputs(rows, embedder.settings.window)
+        return {"embeddings": embedder.encoder(batch)}
 
     def embed_tokens(tokens: Tensor, first: Tensor, last: Tensor) -> dict[str, Tensor]:
         ids = module.vocabulary.lookup(tokens)

@@ -17,7 +17,7 @@ from common.training.folder import VOCABULARY
 from common.training.job import Job
 from common.training.step import traced
 from fofe_wsd.paper.batches import TextBatches, frequent_words
-from fofe_wsd.paper.embedder import Embedder
+from fofe_wsd.paper.embedder import Embedder, needs_static
 from fofe_wsd.paper.model import PseudoLanguageModel
 from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
 from fofe_wsd.paper.system import FofeSystem
@@ -88,7 +88,7 @@ class FofeJob(Job):
     def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
         return self._for_encoder(self.batches.training(steps, share), share.static)
 
-    def _for_encoder(self, batches: tf.data.Dataset, static: bool = False) -> tf.data.Dataset:
+    def _for_encoder(self, batches: tf.data.Dataset, static: bool) -> tf.data.Dataset:
         inputs = self.embedder.encoder.inputs
         return mapped(batches, lambda batch: inputs(batch, self.settings.window, static))
 
@@ -118,7 +118,8 @@ class FofeJob(Job):
 
     @functools.cached_property
     def _held_out(self) -> list[Arrays]:
-        return list(self._for_encoder(self.batches.held_out()).as_numpy_iterator())
+        batches = self._for_encoder(self.batches.held_out(), needs_static())
+        return list(batches.as_numpy_iterator())
 
     @functools.cached_property
     def _traced_model(self) -> Callable[[Arrays], dict[str, Tensor]]:

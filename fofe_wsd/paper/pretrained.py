@@ -14,7 +14,7 @@ from common.startup import undisturbed
 from common.training.batching import mapped
 from common.training.folder import VOCABULARY, RunFolder
 from common.training.settings import PrecisionSettings
-from fofe_wsd.paper.embedder import ENCODERS, Embedder
+from fofe_wsd.paper.embedder import ENCODERS, Embedder, needs_static
 from fofe_wsd.paper.layout import TextRows, positions_around
 from fofe_wsd.paper.stored import run_settings
 from wsd_tag.arrays import unpack_lines
@@ -54,7 +54,8 @@ def dataset(folder: Folder, corpus: Corpus, batch_size: int = 256) -> tf.data.Da
     inputs = ENCODERS[settings.encoder].inputs
 
     def batch_of(own_bounds: Tensor) -> TextRows:
-        return inputs(_rows_around(token_ids, own_bounds, settings.window), settings.window)
+        rows = _rows_around(token_ids, own_bounds, settings.window)
+        return inputs(rows, settings.window, needs_static())
 
     return mapped(tf.data.Dataset.from_tensor_slices(bounds).batch(batch_size), batch_of)
 
