@@ -16,25 +16,29 @@ from wsd_tag.arrays import Arrays
 def fit_rates(
     workload: Workload, model: keras.Model, batches: Iterator[Arrays], size: int, steps: int
 ) -> list[float]:
-    """One call of `fit`, with an epoch of `steps` for each window; the first warms up."""
-    first = next(batches)
-    model(first)
+    """Examples a second in each window. The model returns a loss for each of `size` examples.
+
+    It is one call of `fit`, with an epoch of `steps` for each window and one more to warm up.
+    """
+    first_batch = next(batches)
+    model(first_batch)  # builds it
     model.compile(keras.optimizers.Adam(1e-4), loss=lambda _, losses: losses)
-    signature = (batch_spec(first), tf.TensorSpec([size]))
-    data = tf.data.Dataset.from_generator(
-        lambda: ((batch, np.zeros(size)) for batch in batches), output_signature=signature
+    unused_labels = np.zeros(size)
+    dataset = tf.data.Dataset.from_generator(
+        lambda: ((batch, unused_labels) for batch in batches),
+        output_signature=(batch_spec(first_batch), tf.TensorSpec([size])),
     )
-    marks: list[float] = []
+    epoch_ends: list[float] = []
     clock = keras.callbacks.LambdaCallback(
-        on_epoch_end=lambda *_: marks.append(time.perf_counter())
+        on_epoch_end=lambda *_: epoch_ends.append(time.perf_counter())
     )
-    epochs = 2 if workload.sample else WINDOWS + 1
+    windows = 1 if workload.sample else WINDOWS
     model.fit(
-        data.prefetch(2),
-        epochs=epochs,
+        dataset.prefetch(2),
+        epochs=1 + windows,
         steps_per_epoch=steps,
         callbacks=[clock],
         shuffle=False,
         verbose=0,
     )
-    return [steps * size / (end - start) for start, end in itertools.pairwise(marks)]
+    return [steps * size / (end - start) for start, end in itertools.pairwise(epoch_ends)]

@@ -9,25 +9,20 @@ import numpy as np
 from common.nn.tensors import Tensor
 from common.training.devices import dtype_policy
 from common.training.folder import VOCABULARY, WEIGHTS, RunFolder
-from common.training.step import traced
 from common.training.weights import assign_weights
+from fofe_wsd.paper.backend import compiled, needs_static, with_few_shapes
 from fofe_wsd.paper.layout import TextRows
 from fofe_wsd.paper.lstm import LstmEncoder
 from fofe_wsd.paper.model import ContextEncoder
 from fofe_wsd.paper.settings import FofeSettings
 from fofe_wsd.paper.stored import run_settings
-from wsd_tag.arrays import unpack_lines
+from wsd_tag.arrays import Arrays, unpack_lines
 from wsd_tag.fofe.rows import TargetRows
 from wsd_tag.instances import Instances
 from wsd_tag.vocabulary import Vocabulary
 
 ENCODERS: dict[str, type[ContextEncoder]] = {"fofe": ContextEncoder, "lstm": LstmEncoder}
 _BATCH_ROWS = 256
-
-
-def needs_static() -> bool:
-    """Whether the encoder's inputs must be static: only TensorFlow traces unknown sizes."""
-    return keras.backend.backend() != "tensorflow"
 
 
 class Embedder:
@@ -49,7 +44,7 @@ class Embedder:
         if vectors is not None:
             # Stored vectors have 16 bits, which Keras widens much faster than NumPy does.
             self.encoder.embedding.table.assign(keras.ops.cast(vectors, "float32"))
-        self._traced: Callable[..., Tensor] | None = None
+        self._compiled: Callable[..., Tensor] | None = None
 
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
@@ -68,12 +63,16 @@ class Embedder:
         embeddings = np.empty((len(chosen), self.settings.context_size), np.float32)
         target_rows = TargetRows(instances, chosen, self.settings.window)
         for members, rows in target_rows.batches(_BATCH_ROWS):
-            inputs = self.encoder.inputs(cast(TextRows, rows), self.settings.window, needs_static())
-            batch = {name: np.asarray(array) for name, array in inputs.items()}
-            if self._traced is None:
-                self._traced = traced(self._in_float32, batch)
-            embeddings[members] = self._traced(batch)
+            batch = self._batch(rows)
+            if self._compiled is None:
+                self._compiled = compiled(self._in_float32, batch)
+            embeddings[members] = np.asarray(self._compiled(batch))[: len(members)]
         return embeddings
+
+    def _batch(self, rows: Arrays) -> Arrays:
+        text_rows = cast(TextRows, with_few_shapes(rows))
+        inputs = self.encoder.inputs(text_rows, self.settings.window, needs_static())
+        return {name: np.asarray(array) for name, array in inputs.items()}
 
     def _in_float32(self, batch: TextRows) -> Tensor:
         return keras.ops.cast(self.encoder(batch), "float32")

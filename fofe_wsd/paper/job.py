@@ -15,9 +15,9 @@ from common.training.batching import Share, mapped
 from common.training.devices import Cluster
 from common.training.folder import VOCABULARY
 from common.training.job import Job
-from common.training.step import traced
+from fofe_wsd.paper.backend import compiled, needs_static
 from fofe_wsd.paper.batches import TextBatches, frequent_words
-from fofe_wsd.paper.embedder import Embedder, needs_static
+from fofe_wsd.paper.embedder import Embedder
 from fofe_wsd.paper.model import PseudoLanguageModel
 from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
 from fofe_wsd.paper.system import FofeSystem
@@ -111,7 +111,7 @@ class FofeJob(Job):
         return sentences
 
     def _held_out_loss(self) -> float:
-        outputs = [self._traced_model(batch) for batch in self._held_out]
+        outputs = [self._compiled_model(batch) for batch in self._held_out]
         loss = sum(float(output["loss"]) for output in outputs)
         count = sum(float(output["count"]) for output in outputs)
         return loss / count
@@ -122,5 +122,5 @@ class FofeJob(Job):
         return list(batches.as_numpy_iterator())
 
     @functools.cached_property
-    def _traced_model(self) -> Callable[[Arrays], dict[str, Tensor]]:
-        return traced(lambda batch: self.model(batch), self._held_out[0])
+    def _compiled_model(self) -> Callable[[Arrays], dict[str, Tensor]]:
+        return compiled(lambda batch: self.model(batch), self._held_out[0])

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class FofeKind(Kind):
     settings = (FofeSettings, ClassifierSettings)
+    backends = ("tensorflow", "jax")
 
     def inputs(self, arguments: Arguments, task: Task) -> Inputs:
         settings = arguments.settings(FofeSettings)

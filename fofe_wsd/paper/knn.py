@@ -9,10 +9,11 @@ from common.corpora.task import Task, TaskSettings, load_task
 from common.files import fingerprint, is_read_only
 from common.runs import leaks
 from common.runs.results import scored_on_test
-from common.startup import load_tensorflow, undisturbed
+from common.startup import undisturbed
 from common.training.folder import ANSWERS, CLASSIFIERS, RESULT, RunFolder
 from common.training.lock import claimed
 from common.training.settings import PrecisionSettings
+from fofe_wsd.paper.kind import FofeKind
 from fofe_wsd.paper.leaks import unseen_in_pretraining
 from fofe_wsd.paper.settings import ClassifierSettings
 from fofe_wsd.paper.stored import CURRENT_CLASSIFIERS, MODEL
@@ -35,7 +36,7 @@ class _Request(NamedTuple):
 def build_classifiers(arguments: Arguments) -> tuple[dict[str, Any], Task]:
     """Returns their result. A setting that `arguments` lacks has its value from pre-training."""
     path = arguments.required("model_dir")
-    load_tensorflow()
+    FofeKind(MODEL).require_backend()
     started = time.monotonic()
     folder = RunFolder(path)
     folder.manifest(MODEL)  # refuses another kind's folder

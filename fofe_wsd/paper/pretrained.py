@@ -14,7 +14,8 @@ from common.startup import undisturbed
 from common.training.batching import mapped
 from common.training.folder import VOCABULARY, RunFolder
 from common.training.settings import PrecisionSettings
-from fofe_wsd.paper.embedder import ENCODERS, Embedder, needs_static
+from fofe_wsd.paper.backend import needs_static
+from fofe_wsd.paper.embedder import ENCODERS, Embedder
 from fofe_wsd.paper.layout import TextRows, positions_around
 from fofe_wsd.paper.stored import run_settings
 from wsd_tag.arrays import unpack_lines
