@@ -5,7 +5,7 @@ Axes: T instances, N candidate senses, U distinct synsets in a batch.
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from common.glosses.labels import Lesson
 from common.nn.tensors import Tensor
 from common.training.batching import Share, epoch_order, static_size
 from common.training.numpy_steps import padded, slots_of, zero_padded
-from wsd_tag.glosses.candidates import Candidates
+from wsd_tag.glosses.candidates import CandidateBatch, Candidates
 from wsd_tag.indexing import ceil_div
 from wsd_tag.inventory import Inventory
 
@@ -55,12 +55,9 @@ class RowSchedule:
         return order[start:stop]
 
 
-class HeadBatch(TypedDict):
+class HeadBatch(CandidateBatch):
     """What `GlossHead` and its loss read in training."""
 
-    synsets: Tensor  # [U], indices in the head's tables
-    candidates: Tensor  # [T, N], places among `synsets`
-    is_sense: Tensor  # [T, N], false beyond a word's senses
     wanted: Tensor  # [T, N], 1 for each right sense, or a teacher's probabilities
     weights: Tensor  # [T], 0 for padding
     prior: Tensor  # [T], the multiple of the logarithm of a sense's rank that its score loses
