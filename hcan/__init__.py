@@ -9,10 +9,20 @@ from wsd_tag import kinds
 
 if TYPE_CHECKING:
     from hcan.coattention import CoAttention as CoAttention
+    from hcan.paper.tuning import HcanClassifier as HcanClassifier
+    from hcan.paper.tuning import answers as answers
+    from hcan.paper.tuning import dataset as dataset
+    from hcan.paper.tuning import keras_model as keras_model
+    from hcan.paper.tuning import save_run as save_run
 
 # These need Keras, so their modules are imported only when they are asked for.
 _LAZY_MODULES = {
     "CoAttention": "hcan.coattention",
+    "HcanClassifier": "hcan.paper.tuning",
+    "answers": "hcan.paper.tuning",
+    "dataset": "hcan.paper.tuning",
+    "keras_model": "hcan.paper.tuning",
+    "save_run": "hcan.paper.tuning",
 }
 
 kinds.register("hcan", "hcan.paper.kind:HcanKind")
