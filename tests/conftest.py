@@ -11,6 +11,12 @@ from common.startup import load_tensorflow
 from tests.tiny_encoders import KINDS, write_encoder
 
 load_tensorflow()  # before any test imports it, so that it is set up as in the commands
+import tensorflow as tf  # noqa: E402
+
+# Two devices, so that --strategy=mirrored --logical_cpus=2 needs no new process.
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
 settings.register_profile(
     "quick",
     derandomize=True,

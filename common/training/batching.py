@@ -16,6 +16,7 @@ from common.nn.tensors import Tensor
 from wsd_tag.indexing import ceil_div, next_power_of_two
 
 _LEAST_STATIC_SIZE = 64
+_STREAMS = 256  # of random numbers, that a step may use
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +48,8 @@ def epoch_order(seed: int, epoch: int, count: int) -> np.ndarray:
 
 def step_seed(seed: int, step: Tensor, stream: int = 0) -> Tensor:
     """For TensorFlow's stateless random operations. Each `stream` of a step is independent."""
-    return tf.stack([tf.constant(seed << 8 | stream, tf.int64), tf.cast(step, tf.int64)])
+    streams_seed = tf.constant(seed * _STREAMS + stream, tf.int64)
+    return tf.stack([streams_seed, tf.cast(step, tf.int64)])
 
 
 def dropout_keys(seed: int, step: Tensor, shape: Tensor, stream: int = 0) -> Tensor:

@@ -23,7 +23,9 @@ log = logging.getLogger(__name__)
 LATEST = f"{CHECKPOINTS}/latest.json"
 BATCHES_VERSION = 2  # Raise it when a change gives any step another batch than it had.
 # What TensorFlow writes for a checkpoint, with the names that it uses on the way.
-_PART = re.compile(r"(step-\d+)(?:_temp|\.(?:index|data-\d{5}-of-\d{5})(?:\.tempstate\d+)?)")
+_PART = re.compile(
+    r"(?P<checkpoint>step-\d+)(?:_temp|\.(?:index|data-\d{5}-of-\d{5})(?:\.tempstate\d+)?)"
+)
 _Reader = tf.compat.v1.train.NewCheckpointReader  # `load_checkpoint` fails on some file systems
 
 
@@ -37,27 +39,25 @@ class Checkpoints:
             if not variable.trainable
         }
         self._state = tf.train.Checkpoint(**self._trained, untrained=self._untrained)
-        self._saved = ""
+        self._saved = ""  # the name of the checkpoint that the folder holds
 
     def restore(self) -> Progress:
+        """Gives the model and the optimiser their latest state, if there is training left."""
         if not self._folder.has(LATEST):
             return Progress()
         progress = _stored_progress(self._folder)
         self._saved = progress.checkpoint
         if self._folder.writable:
             self._remove_others()  # which a killed process may have left
-        if not progress.finished:
-            with _readable(self._folder, self._saved) as prefix:
-                state, names = self._state, _Reader(prefix).get_variable_to_shape_map()
-                if not any(name.startswith("untrained/") for name in names):  # as in format 1
-                    state = tf.train.Checkpoint(**self._trained)
-                state.read(prefix).assert_existing_objects_matched()
-            if self._folder.read_json(LATEST).get("batches_version") != BATCHES_VERSION:
-                log.warning(
-                    "%s: another version began this run. It goes on from its weights, optimiser "
-                    "state and step, but its later batches differ from that version's.",
-                    self._folder.path,
-                )
+        if progress.finished:
+            return progress
+        self._read(progress.checkpoint)
+        if self._folder.read_json(LATEST).get("batches_version") != BATCHES_VERSION:
+            log.warning(
+                "%s: another version began this run. It goes on from its weights, optimiser "
+                "state and step, but its later batches differ from that version's.",
+                self._folder.path,
+            )
         return progress
 
     def save(self, progress: Progress) -> None:
@@ -75,6 +75,13 @@ class Checkpoints:
             self._saved = name
         finally:
             self._remove_others()
+
+    def _read(self, name: str) -> None:
+        with _readable(self._folder, name) as prefix:
+            keys = _Reader(prefix).get_variable_to_shape_map()
+            has_untrained = any(key.startswith("untrained/") for key in keys)  # format 1 has none
+            state = self._state if has_untrained else tf.train.Checkpoint(**self._trained)
+            state.read(prefix).assert_existing_objects_matched()
 
     def _remove_others(self) -> None:
         for part, checkpoint in _parts(self._folder).items():
@@ -98,16 +105,18 @@ def require_resumable(folder: RunFolder) -> None:
 
 
 def _stored_progress(folder: RunFolder) -> Progress:
-    counts = dict.fromkeys(("step", "best_step", "stale"), int)
-    stored = folder.read_json(LATEST, **counts, best=dict, finished=bool)
-    names = stored.keys() & {field.name for field in dataclasses.fields(Progress)}
-    return Progress(**{name: stored[name] for name in names})
+    stored = folder.read_json(LATEST, step=int, best_step=int, stale=int, best=dict, finished=bool)
+    fields = {field.name for field in dataclasses.fields(Progress)}
+    return Progress(**{name: value for name, value in stored.items() if name in fields})
 
 
 def _parts(folder: RunFolder) -> dict[str, str]:
     """Each file of a checkpoint in `folder`, and that checkpoint's name."""
-    matches = filter(None, map(_PART.fullmatch, folder.names(CHECKPOINTS)))
-    return {f"{CHECKPOINTS}/{match[0]}": match[1] for match in matches}
+    parts = {}
+    for name in folder.names(CHECKPOINTS):
+        if match := _PART.fullmatch(name):
+            parts[f"{CHECKPOINTS}/{name}"] = match["checkpoint"]
+    return parts
 
 
 @contextlib.contextmanager
@@ -118,8 +127,9 @@ def _readable(folder: RunFolder, name: str) -> Iterator[str]:
     whose path looks like a pattern is read through links in a temporary folder.
     """
     prefix = folder.file(f"{CHECKPOINTS}/{name}")
+    looks_like_a_pattern = glob.has_magic(prefix) or "\\" in prefix.replace(os.sep, "/")
     try:
-        if not glob.has_magic(prefix) and "\\" not in prefix.replace(os.sep, "/"):
+        if not looks_like_a_pattern:
             yield prefix
             return
         with tempfile.TemporaryDirectory() as scratch:

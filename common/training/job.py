@@ -12,7 +12,11 @@ from wsd_tag.arrays import Arrays
 class Job(abc.ABC):
     """A model with its training data and its development data.
 
-    `model(batch, training=True)` returns the "loss", summed over "count" examples.
+    `model(batch, training=True)` returns the "loss", summed over "count" examples, both in
+    float32. A model may also have:
+
+    - `few_large_operations = True`, if each of its operations can fill a CPU;
+    - `relative_rate(variable)`, which multiplies that variable's learning rate.
     """
 
     model: keras.Model

@@ -41,12 +41,14 @@ def claimed(folder: RunFolder) -> Iterator[None]:
 def _leased(folder: RunFolder) -> Iterator[None]:
     """Object stores have no locks, so the holder keeps renewing a claim that would soon expire."""
     lease = folder.read_json(LEASE, until=float) if folder.has(LEASE) else {"until": 0.0}
-    if (left := lease["until"] - time.time()) > 0:
+    seconds_left = lease["until"] - time.time()
+    if seconds_left > 0:
         raise WsdError(
             f"{folder.path}: in use by {lease['holder']}; if that has died, "
-            f"its claim ends in {left:.0f} s"
+            f"its claim ends in {seconds_left:.0f} s"
         )
-    holder, done = f"process {os.getpid()} on {socket.gethostname()}", threading.Event()
+    holder = f"process {os.getpid()} on {socket.gethostname()}"
+    done = threading.Event()
 
     def renew() -> None:
         folder.write_json(LEASE, {"holder": holder, "until": time.time() + LEASE_SECONDS})

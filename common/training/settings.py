@@ -1,7 +1,9 @@
 """Settings of the training loop and of the hardware that it runs on."""
 
 import dataclasses
+import re
 
+from wsd_tag.errors import WsdError
 from wsd_tag.settings import Settings, setting
 
 
@@ -36,6 +38,22 @@ class TrainingSettings(Settings):
     checkpoint_seconds: float = setting(
         120.0, "Time between checkpoints; each evaluation also makes one.", at_least=0, free=True
     )
+    profile_steps: str = setting(
+        "", "A,B writes a trace of steps A to B, from 1, for TensorBoard's profiler.", free=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.profile_steps and not self.profiled_steps:
+            raise WsdError(
+                f"--profile_steps={self.profile_steps}: must be two steps A,B with 1 <= A <= B"
+            )
+
+    @property
+    def profiled_steps(self) -> range:
+        """The steps that `profile_steps` names, counted from 0."""
+        match = re.fullmatch(r"([1-9][0-9]{0,17}), *([0-9]{1,18})", self.profile_steps)
+        return range(int(match[1]) - 1, int(match[2])) if match else range(0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,4 +83,10 @@ class DeviceSettings(PrecisionSettings):
     )
     xla: bool = setting(
         False, "Compile whole steps with XLA, on static shapes. Always so on a TPU.", free=True
+    )
+    steps_per_call: int = setting(
+        0,
+        "Steps between returns to Python. 0 is 10 on GPUs and 1 on a CPU. Always 1 with XLA.",
+        at_least=0,
+        free=True,
     )

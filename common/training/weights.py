@@ -7,7 +7,6 @@ of those that it gets back exactly from a seed or from another file.
 import collections
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import keras
 
@@ -16,13 +15,18 @@ from wsd_tag.errors import WsdError
 
 _ROOT = "model"
 
+type _Named = keras.Layer | keras.Variable
+
 
 def saved_variables(model: keras.Layer) -> dict[str, keras.Variable]:
     """By path, such as model/output/mixtures/table. A shared one is under its first path."""
-    first_paths: dict[int, tuple[str, keras.Variable]] = {}
+    variables = {}
+    seen = set()
     for path, variable in _paths(model, _ROOT):
-        first_paths.setdefault(id(variable), (path, variable))
-    return dict(first_paths.values())
+        if id(variable) not in seen:
+            seen.add(id(variable))
+            variables[path] = variable
+    return variables
 
 
 def saved_arrays(model: keras.Layer) -> Arrays:
@@ -32,10 +36,11 @@ def saved_arrays(model: keras.Layer) -> Arrays:
 def assign_weights(model: keras.Layer, arrays: Arrays, source: str) -> None:
     """Takes what `saved_arrays` gave, or a format 1 file. `source` stands for it in errors."""
     variables = saved_variables(model)
-    if not any(name.startswith(f"{_ROOT}/") for name in arrays):
-        names = [*map(_short_name, variables.values())]
-    else:
+    has_whole_paths = any(name.startswith(f"{_ROOT}/") for name in arrays)
+    if has_whole_paths:
         names = list(variables)
+    else:
+        names = [_short_name(variable) for variable in variables.values()]
     for name, variable in zip(names, variables.values(), strict=True):
         if name not in arrays or arrays[name].shape != tuple(variable.shape):
             raise WsdError(f"{source}: has no {name} of shape {tuple(variable.shape)}")
@@ -50,22 +55,24 @@ def weight_arrays(variables: Sequence[keras.Variable]) -> Arrays:
 
 
 def _short_name(variable: keras.Variable) -> str:
+    """Its name in format 1: its layer's and its own, as in dense.kernel."""
     return ".".join(variable.path.split("/")[-2:])
 
 
 def _paths(layer: keras.Layer, path: str) -> Iterator[tuple[str, keras.Variable]]:
     """`Variable.path` won't do: it depends on who built the layer, and need not be unique."""
     sublayers = layer._flatten_layers(include_self=False, recursive=False)
-    inner = {id(variable) for sublayer in sublayers for variable in sublayer.variables}
-    own = [variable for variable in layer.variables if id(variable) not in inner]
+    in_sublayers = {id(variable) for sublayer in sublayers for variable in sublayer.variables}
+    own = [variable for variable in layer.variables if id(variable) not in in_sublayers]
+    rebuilt = getattr(layer, "rebuilt_weights", ())
     for name, variable in _stable_names(own):
-        if variable.name not in getattr(layer, "rebuilt_weights", ()):
+        if variable.name not in rebuilt:
             yield f"{path}/{name}", variable
     for name, sublayer in _stable_names(sublayers):
         yield from _paths(sublayer, f"{path}/{name}")
 
 
-def _stable_names(siblings: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+def _stable_names[T: _Named](siblings: Sequence[T]) -> Iterator[tuple[str, T]]:
     """Names them dense, dense#2 and so on.
 
     Numbers in their own names are dropped, as Keras counts all the layers that a process has made.
@@ -74,4 +81,5 @@ def _stable_names(siblings: Sequence[Any]) -> Iterator[tuple[str, Any]]:
     for sibling in siblings:
         name = re.sub(r"_\d+|#", "", sibling.name)
         counts[name] += 1
-        yield name if counts[name] == 1 else f"{name}#{counts[name]}", sibling
+        suffix = "" if counts[name] == 1 else f"#{counts[name]}"
+        yield name + suffix, sibling

@@ -1,13 +1,12 @@
 """Our training step and input pipeline, as the commands use them."""
 
+import itertools
 from collections.abc import Callable
-
-import tensorflow as tf
 
 from common.training import devices
 from common.training.batching import Share
+from common.training.feed import distributed_batches, host_batches
 from common.training.job import Job
-from common.training.loop import prefetched
 from common.training.settings import DeviceSettings, TrainingSettings
 from common.training.step import TrainingStep
 from wsd_tag.arrays import Arrays
@@ -21,12 +20,15 @@ def one_device(precision: str) -> devices.Cluster:
 
 
 def training_work(job: Job, cluster: devices.Cluster) -> Callable[[], float]:
-    step = TrainingStep(job.model, job.batch_size, TrainingSettings(learning_rate=1e-4), cluster)
-    batches = enumerate(prefetched(job, range(10**9), cluster))
+    """Each call takes as many steps as one of the loop's, and returns their examples' number."""
+    settings = TrainingSettings(learning_rate=1e-4)
+    training_step = TrainingStep(job.model, job.batch_size, settings, cluster)
+    batches = distributed_batches(job, _ENDLESS, cluster)
+    first_steps = itertools.count(0, cluster.steps_per_call)
 
     def work() -> float:
-        number, batch = next(batches)
-        return step(batch, number, 1.0)[1]
+        training_step(batches, next(first_steps), [1.0] * cluster.steps_per_call)
+        return training_step.take_sums().examples
 
     return work
 
@@ -38,8 +40,7 @@ def input_work(
 
     That is the nominal `job.batch_size` for each batch, unless `count_examples` counts them.
     """
-    steps = tf.data.Dataset.range(_ENDLESS.stop)
-    batches = iter(job.dataset(steps, Share()).prefetch(2))
+    batches = iter(host_batches(job, _ENDLESS, [Share()]).prefetch(2))
 
     def work() -> float:
         examples = 0.0

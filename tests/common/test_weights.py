@@ -4,9 +4,10 @@ import pytest
 
 from common.nn.dropout import KeyedDropout
 from common.nn.table import RowTable
-from common.training.checkpoints import Checkpoints, Progress
+from common.training.checkpoints import Checkpoints
 from common.training.folder import RunFolder
 from common.training.optimizer import RowAdam
+from common.training.progress import Progress
 from common.training.settings import TrainingSettings
 from common.training.weights import assign_weights, saved_arrays
 from wsd_tag.errors import WsdError

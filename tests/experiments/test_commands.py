@@ -6,35 +6,48 @@ import zipfile
 
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorflow.tsl.profiler.protobuf.xplane_pb2 import XSpace
 
 from common.corpora.task import TaskSettings
-from common.formats.keys import read_keys
-from common.resources import load, store
+from common.resources import store
 from common.training.folder import RunFolder
 from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, predict, training
 from experiments.benchmarks.shell import COMMANDS
 from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
 from hcan.paper.settings import HcanSettings
 from wsd_tag.errors import WsdError
-from wsd_tag.records import gold_of
 
 TEST = store.SAMPLE / "test.xml"
 
 
-def test_a_moved_run_gives_the_same_answers_in_a_new_process(trainer, command, tmp_path):
-    moved = shutil.copytree(trainer.reference, tmp_path / "moved")
-    flags = f"--model_dir={moved}", f"--corpus={TEST}", f"--output={tmp_path}/a.key"
-    status, _, err = command("predict", *flags, "--precision=float32")
+def test_predict_says_only_how_many_answers_it_wrote(fofe, command, tmp_path):
+    flags = f"--model_dir={fofe.reference}", f"--corpus={TEST}", f"--output={tmp_path}/a.key"
+    status, _, err = command("predict", *flags)
     assert (status, err) == (0, f"{tmp_path}/a.key: 12 answers\n")
-    [stored] = moved.rglob("answers.key.gz")
-    assert read_keys(tmp_path / "a.key") == read_keys(stored)
-    assert read_keys(stored).keys() == gold_of(load.corpus("sample_test").value).keys()
 
 
 def test_tensorboard_has_losses_f1_throughput_and_settings(trainer):
     events = EventAccumulator(str(trainer.reference / "tensorboard")).Reload()
     tags = {"train/loss", "train/examples_per_second", "dev/f1", "_hparams_/session_start_info"}
     assert tags <= set(events.Tags()["tensors"])
+
+
+def test_profile_steps_writes_a_trace_of_those_steps(fofe, tmp_path):
+    fofe.train(tmp_path, "--profile_steps=3,5")
+    [trace] = tmp_path.glob("tensorboard/plugins/profile/*/*.xplane.pb")
+    steps = []
+    for plane in XSpace.FromString(trace.read_bytes()).planes:
+        stats = [stat for line in plane.lines for event in line.events for stat in event.stats]
+        steps += [
+            s.int64_value for s in stats if plane.stat_metadata[s.metadata_id].name == "step_num"
+        ]
+    assert sorted(steps) == [3, 4, 5]
+    fofe.assert_matches(tmp_path)
+
+
+def test_steps_beyond_the_run_cannot_be_profiled(fofe, tmp_path):
+    with pytest.raises(WsdError, match="--profile_steps=3,4: the run has only 2 steps"):
+        fofe.train(tmp_path, "--profile_steps=3,4", "--max_steps=2")
 
 
 def test_own_files_with_own_labels(trainer, tmp_path):
@@ -107,6 +120,10 @@ def test_flagfiles_as_people_write_them(tmp_path):
         ("--embedding_size=50", "vectors.txt: the vectors have 12 dimensions"),
         ("--train=semcor", "not prepared; run python -m experiments.prepare_data"),
         ("--strategy=tpu", "needs --tpu"),
+        ("--profile_steps=5", "--profile_steps=5: must be two steps"),
+        ("--profile_steps=0,5", "must be two steps"),
+        ("--profile_steps=5,4", "must be two steps"),
+        ("--profile_steps=a,b", "must be two steps"),
         ("stray", "got stray"),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 from common.corpora.task import TaskSettings, load_task
 from common.training import lock, loop
 from common.training.folder import RunFolder
+from common.training.signals import StoppedError
 from common.training.weights import saved_arrays
 from experiments import fofe_knn, training
 from experiments.predict import load_system
@@ -51,14 +52,14 @@ tf.train.Checkpoint.write = dying
 """
 
 
-def test_sigkill_in_a_checkpoint_write_changes_nothing(trainer, command, tmp_path, monkeypatch):
+def test_sigkill_in_a_checkpoint_write_changes_nothing(fofe, command, tmp_path, monkeypatch):
     flag = "--checkpoint_seconds=0"
-    assert command(*trainer.command(tmp_path, flag), prelude=KILL_IN_A_WRITE)[0] == -signal.SIGKILL
-    asked, prefetched = [], loop.prefetched
-    monkeypatch.setattr(loop, "prefetched", lambda *a: asked.append(a[1]) or prefetched(*a))
-    trainer.train(tmp_path, flag)
+    assert command(*fofe.command(tmp_path, flag), prelude=KILL_IN_A_WRITE)[0] == -signal.SIGKILL
+    asked, batches = [], loop.distributed_batches
+    monkeypatch.setattr(loop, "distributed_batches", lambda *a: asked.append(a[1]) or batches(*a))
+    fofe.train(tmp_path, flag)
     assert asked[0].start == 6
-    trainer.assert_matches(tmp_path)
+    fofe.assert_matches(tmp_path)
     assert os.listdir(tmp_path / "checkpoints") == ["latest.json"]
 
 
@@ -89,7 +90,7 @@ def test_dying_before_any_file_is_committed_changes_nothing(fofe, tmp_path, monk
 def test_signals_save_first(fofe, tmp_path, monkeypatch, number):
     with (
         monkeypatch.context() as patch,
-        pytest.raises(loop.StoppedError, match="step 6") as stopped,
+        pytest.raises(StoppedError, match="step 6") as stopped,
     ):
         at_step(patch, 5, lambda: signal.raise_signal(number))
         fofe.train(tmp_path)
@@ -100,10 +101,11 @@ def test_signals_save_first(fofe, tmp_path, monkeypatch, number):
 
 
 @pytest.mark.parametrize("flag", ["--checkpoint_seconds=0", "--checkpoint_seconds=999"])
-def test_nan_leaves_the_checkpoint_and_the_best_model(fofe, tmp_path, monkeypatch, flag):
+@pytest.mark.parametrize("step", [4, 5], ids=["in the loss", "in the weights alone"])
+def test_nan_leaves_the_checkpoint_and_the_best_model(fofe, tmp_path, monkeypatch, flag, step):
     before = {}
     with monkeypatch.context() as patch, pytest.raises(WsdError, match=r"nan|not finite"):
-        at_step(patch, 5, lambda: before.update(snapshot(tmp_path)) or np.nan)
+        at_step(patch, step, lambda: before.update(snapshot(tmp_path)) or np.nan)
         fofe.train(tmp_path, flag, "--eval_steps=3")
     assert tmp_path / "weights.npz" in before
     assert snapshot(tmp_path) == before
@@ -177,7 +179,7 @@ def test_early_stopping_keeps_the_best(fofe, tmp_path, monkeypatch):
 
 def test_a_run_folder_on_another_file_system(fofe, monkeypatch):
     path = "ram://runs/fofe"
-    with monkeypatch.context() as patch, pytest.raises(loop.StoppedError):
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
         at_step(patch, 5, lambda: signal.raise_signal(signal.SIGTERM))
         fofe.train(path)
     with lock.claimed(RunFolder(path)), pytest.raises(WsdError, match="in use by process"):
@@ -193,7 +195,7 @@ def test_an_unfinished_run_says_so_and_damage_shows_before_the_model_is_made(
     trainers, tmp_path, monkeypatch, caplog
 ):
     hcan, run = trainers["hcan"], tmp_path / "a[2] *"
-    with monkeypatch.context() as patch, pytest.raises(loop.StoppedError):
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
         last = json.loads((hcan.reference / "result.json").read_text())["training"]["step"]
         at_step(patch, last - 3, lambda: signal.raise_signal(signal.SIGTERM))
         hcan.train(run)
