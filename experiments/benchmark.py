@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from experiments import cli
-from experiments.benchmarks import shell, systems, tagging
+from experiments.benchmarks import plain_text, shell, systems, tagging
 from experiments.benchmarks.fofe import ratios as fofe_ratios
 from experiments.benchmarks.hcan import ratios as hcan_ratios
 from experiments.benchmarks.workloads import Workload
@@ -26,7 +26,7 @@ SUITES = {
     "fofe": fofe_ratios.fofe,
     "knn": fofe_ratios.knn,
     "tag": tagging.speed,
-    "tag_accuracy": tagging.accuracy,
+    "tag_accuracy": plain_text.accuracy,
     "tag_long": tagging.long_input,
     "systems": systems.systems,
     "commands": shell.commands,
@@ -47,11 +47,11 @@ class BenchmarkSettings(Settings):
 
 def as_text(line: dict[str, Any]) -> str:
     facts = [f"{k} {v}" for k, v in line.items() if k not in ("name", "unit", "rates")]
-    rows = [
+    cells = [
         [f"  {label}", *map(str, side.values())] for label, side in line.get("rates", {}).items()
     ]
     table = (
-        aligned([[f"  {line['unit']}", "median", "min", "max", "peak MB"], *rows]) if rows else ""
+        aligned([[f"  {line['unit']}", "median", "min", "max", "peak MB"], *cells]) if cells else ""
     )
     return f"{line['name']}: {'; '.join(facts)}\n{table}\n"
 

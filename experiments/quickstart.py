@@ -7,18 +7,20 @@ Run again, it resumes, and skips what is finished. The data flags are experiment
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from common.corpora.task import Task
 from common.files import files_fingerprint, fingerprint
 from common.lexicon.vectors import read_vectors
 from common.resources import store
 from common.resources.prepare import PrepareSettings
-from common.startup import load_tensorflow
+from common.training.folder import RunFolder
 from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepare_data, training
 from experiments.tabulation import quoted
 from wsd_tag.command.columns import aligned
 from wsd_tag.errors import WsdError
 from wsd_tag.fast import SHIPPED
+from wsd_tag.folder import MANIFEST
 from wsd_tag.settings import Settings, setting
 
 _SETS = ("SE2", "SE3", "SE13", "SE15", "Test4", "ALL")
@@ -72,10 +74,6 @@ def _best_data() -> _Data:
 
 def _run_folder(runs: str, model: str, data: _Data) -> str:
     """The usual folder, or one beside it if that holds a run on other vectors or other text."""
-    load_tensorflow()
-    from common.training.folder import RunFolder
-    from wsd_tag.folder import MANIFEST
-
     usual = f"{runs}/{model}{data.suffix}"
     folder = RunFolder(usual, writable=False)
     if data.size == "sample" or not folder.has(MANIFEST):
@@ -91,6 +89,34 @@ def _run_folder(runs: str, model: str, data: _Data) -> str:
     other = f"{usual}_{fingerprint(current)[:6]}"
     print(f"{usual} holds a run on other data, so this one is in {other}.")
     return other
+
+
+def _table(task: Task, fofe: Mapping[str, Any], hcan: Mapping[str, Any]) -> str:
+    """Both models' results beside the baseline, and beside their papers' figures."""
+    baseline = outcome.baseline_test_scores(task)
+    sets = [name for name in _SETS if name in baseline]
+    is_comparable = "Test4" in sets
+
+    def line(label: str, f1_by_set: Mapping[str, float]) -> list[str]:
+        return [label, *(f"{f1_by_set[name]:.1f}" if name in f1_by_set else "" for name in sets)]
+
+    lines = [
+        ["F1", *sets] if len(sets) > 1 else ["F1", task.test_name],
+        line(outcome.baseline_name(task), {name: score.f1 for name, score in baseline.items()}),
+    ]
+    for label, result, printed in (
+        ("FOFE + kNN", fofe, dict(zip(quoted.FOFE_COLUMNS, quoted.FOFE, strict=True))),
+        ("HCAN", hcan, dict(zip(quoted.HCAN_COLUMNS, quoted.HCAN, strict=True))),
+    ):
+        lines.append(line(label, {name: score["f1"] for name, score in result["test"].items()}))
+        if is_comparable:
+            lines.append(line("  its paper (quoted)", printed))
+    if is_comparable:
+        return aligned(lines)
+    return (
+        f"{aligned(lines)}\n\nThe papers, on the evaluation sets (quoted): FOFE {quoted.FOFE[0]} "
+        f"on SE2 and {quoted.FOFE[1]} on SE13; HCAN {quoted.HCAN[-1]} on Test4."
+    )
 
 
 def main(argv: Sequence[str]) -> None:
@@ -112,29 +138,7 @@ def main(argv: Sequence[str]) -> None:
     if hcan is None:
         return
 
-    first = outcome.baseline_test_scores(task)
-    columns = [name for name in _SETS if name in first]
-
-    def row(label: str, figures: Mapping[str, float | None]) -> list[str]:
-        return [label, *(f"{figures[c]:.1f}" if figures.get(c) else "" for c in columns)]
-
-    rows = [
-        ["F1", *(columns if len(columns) > 1 else [task.test_name])],
-        row(outcome.baseline_name(task), {name: score.f1 for name, score in first.items()}),
-    ]
-    for label, result, paper in (
-        ("FOFE + kNN", fofe, dict(zip(quoted.FOFE_COLUMNS, quoted.FOFE, strict=True))),
-        ("HCAN", hcan, dict(zip(quoted.HCAN_COLUMNS, quoted.HCAN, strict=True))),
-    ):
-        rows.append(row(label, {name: score["f1"] for name, score in result["test"].items()}))
-        if "Test4" in columns:
-            rows.append(row("  its paper (quoted)", paper))
-    print(f"\n{aligned(rows)}\n")
-    if "Test4" not in columns:
-        print(
-            f"The papers, on the evaluation sets (quoted): FOFE {quoted.FOFE[0]} on SE2 and "
-            f"{quoted.FOFE[1]} on SE13; HCAN {quoted.HCAN[-1]} on Test4."
-        )
+    print(f"\n{_table(task, fofe, hcan)}\n")
     print(outcome.notice(task) or "Test4 is the four test sets. ALL adds SE7, the development set.")
     if data.suffix.endswith(_SHIPPED_SUFFIX):
         print(NO_VECTORS)

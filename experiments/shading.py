@@ -1,9 +1,9 @@
 """Draws a co-attention explanation, as a web page and as a picture."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -11,8 +11,11 @@ from PIL import Image, ImageDraw, ImageFont
 if TYPE_CHECKING:
     from hcan.paper.explanation import Explanation, SenseView, Shaded
 
-Colour = tuple[int, int, int]
-_INK = np.array([255, 130, 60])
+type Colour = tuple[int, int, int]
+_WHITE: Colour = (255, 255, 255)
+_DARKEST = np.array([255, 130, 60])
+# The picture's layout, in pixels.
+_FONT_SIZE, _MARGIN, _INDENT, _LINE_HEIGHT, _GAP = 16, 12, 160, 26, 9
 _LEGEND = "A darker word has more of the attention within its line. The target is underlined."
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{title}</title>
@@ -30,6 +33,12 @@ span {{ padding: .1em .15em; border-radius: .2em }}
 """
 
 
+class _Token(NamedTuple):
+    text: str
+    colour: Colour = _WHITE
+    is_target: bool = False
+
+
 def _title(explanation: Explanation) -> str:
     target = explanation.target
     return f"{target.lemma} ({target.pos}), {target.id}"
@@ -40,21 +49,21 @@ def _heading(explanation: Explanation, sense: SenseView) -> str:
     return f"{sense.key}   probability {sense.probability:.2f}{gold}"
 
 
-def _lines(
-    explanation: Explanation, sense: SenseView
-) -> Iterator[tuple[str, list[tuple[str, Colour, bool]]]]:
-    """Yields a label, and each token with its colour and whether it is the target."""
+def _coloured(shaded: Shaded, is_target: list[bool]) -> list[_Token]:
+    """The token with the most weight gets the darkest colour."""
+    most = max((weight for _, weight in shaded), default=1)
+    tokens = []
+    for (text, weight), marked in zip(shaded, is_target, strict=True):
+        red, green, blue = (_WHITE + (_DARKEST - _WHITE) * weight / most).astype(int).tolist()
+        tokens.append(_Token(text, (red, green, blue), marked))
+    return tokens
 
-    def coloured(shaded: Shaded, marks: list[bool]) -> list[tuple[str, Colour, bool]]:
-        top = max((weight for _, weight in shaded), default=1)
-        return [
-            (token, tuple((255 + (_INK - 255) * weight / top).astype(int).tolist()), mark)
-            for (token, weight), mark in zip(shaded, marks, strict=True)
-        ]
 
+def _lines(explanation: Explanation, sense: SenseView) -> Iterator[tuple[str, list[_Token]]]:
+    """For each level, the context and then the gloss, each with its label."""
     for level, (context, gloss) in sense.levels.items():
-        yield f"{level}: context", coloured(context, explanation.is_target)
-        yield f"{level}: gloss", coloured(gloss, [False] * len(gloss))
+        yield f"{level}: context", _coloured(context, explanation.is_target)
+        yield f"{level}: gloss", _coloured(gloss, [False] * len(gloss))
 
 
 def page(explanation: Explanation) -> str:
@@ -63,51 +72,55 @@ def page(explanation: Explanation) -> str:
     for sense in explanation.senses:
         parts.append(f"<h2>{html.escape(_heading(explanation, sense))}</h2><table>")
         for label, tokens in _lines(explanation, sense):
-            spans = (
-                f'<span style="background: rgb{colour}{"; text-decoration: underline" * mark}">'
-                f"{html.escape(token)}</span>"
-                for token, colour, mark in tokens
-            )
-            parts.append(f"<tr><th>{label}<td>{' '.join(spans)}")
+            parts.append(f"<tr><th>{label}<td>{' '.join(map(_span, tokens))}")
         parts.append("</table>")
-    return _PAGE.format(
-        legend=_LEGEND, title=html.escape(_title(explanation)), body="\n".join(parts)
-    )
+    title = html.escape(_title(explanation))
+    return _PAGE.format(legend=_LEGEND, title=title, body="\n".join(parts))
+
+
+def _span(token: _Token) -> str:
+    style = f"background: rgb{token.colour}"
+    if token.is_target:
+        style += "; text-decoration: underline"
+    return f'<span style="{style}">{html.escape(token.text)}</span>'
 
 
 def picture(explanation: Explanation, width: int = 1100) -> np.ndarray:
     """[height, width, 3]. TensorBoard strips styles from text, so it gets this."""
-    font, margin, indent, height = ImageFont.load_default(16), 12, 160, 26
-    rows: list[list[tuple[float, str, Colour, bool]]] = []
-
-    def new_row(text: str) -> None:
-        rows.append([(margin, text, (255, 255, 255), False)])
-
-    new_row(_title(explanation))
-    for sense in explanation.senses:
-        new_row("")
-        new_row(_heading(explanation, sense))
-        for label, tokens in _lines(explanation, sense):
-            new_row(label)
-            x = indent
-            for token, colour, mark in tokens:
-                if x + font.getlength(token) > width - margin:
-                    new_row("")
-                    x = indent
-                rows[-1].append((x, token, colour, mark))
-                x += round(font.getlength(token)) + 9
-
-    image = Image.new("RGB", (width, len(rows) * height + 2 * margin), "white")
+    font = ImageFont.load_default(_FONT_SIZE)
+    lines = _typeset(explanation, font.getlength, width)
+    image = Image.new("RGB", (width, len(lines) * _LINE_HEIGHT + 2 * _MARGIN), "white")
     draw = ImageDraw.Draw(image)
-    for number, row in enumerate(rows):
-        y = margin + number * height
-        for left, text, colour, mark in row:
-            right = left + font.getlength(text)
-            draw.rectangle((left - 3, y, right + 3, y + height - 4), colour)
-            draw.text((left, y + 1), text, "black", font)
-            if mark:
-                draw.line((left, y + 19, right, y + 19), "black")
+    for number, line in enumerate(lines):
+        top = _MARGIN + number * _LINE_HEIGHT
+        for left, token in line:
+            right = left + font.getlength(token.text)
+            draw.rectangle((left - 3, top, right + 3, top + _LINE_HEIGHT - 4), token.colour)
+            draw.text((left, top + 1), token.text, "black", font)
+            if token.is_target:
+                underline = top + _FONT_SIZE + 3
+                draw.line((left, underline, right, underline), "black")
     return np.asarray(image)
+
+
+def _typeset(
+    explanation: Explanation, width_of: Callable[[str], float], width: int
+) -> list[list[tuple[int, _Token]]]:
+    """Wraps the text into lines of tokens, each with its left edge."""
+    lines = [[(_MARGIN, _Token(_title(explanation)))]]
+    for sense in explanation.senses:
+        lines.append([])
+        lines.append([(_MARGIN, _Token(_heading(explanation, sense)))])
+        for label, tokens in _lines(explanation, sense):
+            lines.append([(_MARGIN, _Token(label))])
+            left = _INDENT
+            for token in tokens:
+                if left + width_of(token.text) > width - _MARGIN:
+                    lines.append([])
+                    left = _INDENT
+                lines[-1].append((left, token))
+                left += round(width_of(token.text)) + _GAP
+    return lines
 
 
 def is_page(path: Path) -> bool:

@@ -7,31 +7,34 @@ Scores are computed from the answers in the results folder and the evaluation se
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from common.resources import store
 from experiments import cli
 from experiments.outputs import OverwriteSettings
-from experiments.tabulation.builders import Scoreboard, counts_table
-from experiments.tabulation.render import FORMATS
+from experiments.tabulation import benchmarks, our_tables, paper_tables
+from experiments.tabulation.render import FORMATS, Table
 from experiments.tabulation.results import PUBLISHED
+from experiments.tabulation.scoreboard import Scoreboard
 from experiments.tabulation.speeds import speeds_table
 from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger("experiments.tables")
-TABLES = {
-    "fofe1": Scoreboard.language_models,
-    "hcan2": lambda _: counts_table(),
-    "hcan3": Scoreboard.systems,
-    "hcan4": Scoreboard.ablations,
-    "encoders": Scoreboard.encoders,
-    "pairs": Scoreboard.pairs,
+TABLES: dict[str, Callable[[Scoreboard], Table]] = {
+    "fofe1": paper_tables.language_models_table,
+    "hcan2": lambda _: paper_tables.counts_table(),
+    "hcan3": paper_tables.systems_table,
+    "hcan4": paper_tables.ablations_table,
+    "encoders": our_tables.encoders_table,
+    "pairs": our_tables.pairs_table,
     "speeds": speeds_table,
-    "intervals": Scoreboard.intervals,
-    "splits": Scoreboard.splits,
-    "fofe_departures": lambda board: board.departures("fofe"),
-    "hcan_departures": lambda board: board.departures("hcan"),
+    "intervals": our_tables.intervals_table,
+    "splits": our_tables.splits_table,
+    "fofe_departures": lambda board: our_tables.departures_table(board, "fofe"),
+    "hcan_departures": lambda board: our_tables.departures_table(board, "hcan"),
+    "ratios": benchmarks.ratios_table,
+    "rates": benchmarks.rates_table,
 }
 
 
@@ -53,7 +56,8 @@ def main(argv: Sequence[str]) -> None:
         plots = plot_outputs(Path(settings.plots).expanduser(), overwrite)
     board = Scoreboard(Path(settings.results).expanduser() if settings.results else PUBLISHED)
     tables = [TABLES[name](board) for name in settings.tables]
-    print("\n\n".join(FORMATS[settings.format](table) for table in tables if len(table.rows) > 1))
+    filled = [table for table in tables if len(table.lines) > 1]
+    print("\n\n".join(map(FORMATS[settings.format], filled)))
     if settings.plots:
         save_plots(board, plots)
     if not (store.has_evaluation() and store.is_prepared("semcor")):

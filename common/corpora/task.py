@@ -2,12 +2,11 @@
 
 import dataclasses
 import logging
-import random
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from common.corpora import splits
 from common.corpora.sense_order import is_semcor_text, ordered_by_training
 from common.files import fingerprint
 from common.formats.labels import SEMCOR_TOLERANCE, named_by_labels, require_labels, resolve_labels
@@ -86,60 +85,78 @@ class Task:
 
 
 def load_task(settings: TaskSettings) -> Task:
-    train, source = load.corpus(settings.train)
+    train, train_source = load.corpus(settings.train)
     require_labels(train, settings.train)
-    provenance = {"train": source}
-    inventory = None
-    keyed = any(key_pos(target.senses[0]) for sentence in train for target in sentence.targets)
-    if keyed and settings.inventory == "auto":
-        name = "sample" if settings.train == "sample" else "wordnet"
-        inventory, provenance["inventory"] = load.inventory(name)
+    provenance = {"train": train_source}
+    inventory = None  # until the splits are made, if it is to be made from the training labels
+    if settings.inventory == "auto" and _has_sense_keys(train):
+        inventory_name = "sample" if settings.train == "sample" else "wordnet"
+        inventory, provenance["inventory"] = load.inventory(inventory_name)
         train = _resolved(train, inventory, settings.train)
 
-    names = {"dev": settings.dev, "test": settings.test}
-    usual = {"dev": "none", "test": HELD_OUT}
-    if settings.train == "sample":
-        usual = {"dev": "sample_dev", "test": "sample_test"}
-    elif inventory and store.has_evaluation():
-        usual = {"dev": DEVELOPMENT_SET, "test": "ALL"}
-    names = {role: usual[role] if name == "auto" else name for role, name in names.items()}
-
-    parts: dict[str, list[Sentence]] = {"dev": [], "test": []}
+    names = _corpus_names(settings, has_sense_keys=inventory is not None)
+    scored: dict[str, list[Sentence]] = {"dev": [], "test": []}
     for role, name in names.items():
         if name == HELD_OUT:
-            train, parts[role] = _hold_out(train, _TEST_SHARE)
-            provenance[role] = {**source, "source": "held-out training documents"}
+            train, scored[role] = splits.hold_out(train, _TEST_SHARE)
+            provenance[role] = {**train_source, "source": "held-out training documents"}
         elif name != "none":
             sentences, provenance[role] = load.corpus(name)
             require_labels(sentences, name)
-            parts[role] = _resolved(sentences, inventory, name) if inventory else sentences
+            scored[role] = _resolved(sentences, inventory, name) if inventory else sentences
+    test = scored["test"]
 
-    dev = {Path(names["dev"]).name: parts["dev"]}
-    train, dev[HELD_OUT] = _hold_out(train, settings.held_out)
-    train, dev["modifiers"] = _move_modifiers(train, settings.dev_modifiers)
-    train = _without_copies(train, [*parts["dev"], *parts["test"], *dev[HELD_OUT]])
-    if inventory:  # only after the splits, so that no label chooses a held-out word
-        train = named_by_labels(train)
-    dev = {name: _prefixed(part, name) for name, part in dev.items() if targets_of(part)}
-    if not any(sentence.targets for sentence in train):
+    dev = {Path(names["dev"]).name: scored["dev"]}
+    train, dev[HELD_OUT] = splits.hold_out(train, settings.held_out)
+    train, dev["modifiers"] = splits.move_modifiers(train, settings.dev_modifiers)
+    train = splits.without_copies(train, [*scored["dev"], *test, *dev[HELD_OUT]])
+    dev = {name: _with_id_prefix(part, name) for name, part in dev.items() if targets_of(part)}
+    if not targets_of(train):
         raise WsdError(f"{settings.train}: nothing is left to train on beside --dev and --test")
     if not dev:
         raise WsdError(f"{settings.train}: no development data; give --dev or raise --held_out")
-    by_training = not inventory or _counts_order_anew(settings, names["test"], parts["test"])
-    if inventory and by_training:
-        inventory = ordered_by_training(inventory, train)
-        provenance["inventory"] = {
-            "source": f"{provenance['inventory']['source']}, in the training data's order",
-            "fingerprint": fingerprint(inventory.keys),
-        }
-    inventory = inventory or Inventory.from_labels(targets_of(train))
-    if (most := np.diff(inventory.word_starts).max()) > MAX_SENSES:
-        raise WsdError(f"{settings.train}: a word has {most} senses; the limit is {MAX_SENSES}")
+
+    if inventory is None:
+        inventory = Inventory.from_labels(targets_of(train))
+        is_ordered_by_training = True
+    else:
+        # Only after the splits, so that no label chooses the word of an instance that is scored.
+        train = named_by_labels(train)
+        is_ordered_by_training = _needs_training_order(settings, names["test"], test)
+        if is_ordered_by_training:
+            inventory = ordered_by_training(inventory, train)
+            provenance["inventory"] = {
+                "source": f"{provenance['inventory']['source']}, in the training data's order",
+                "fingerprint": fingerprint(inventory.keys),
+            }
+    most_senses = np.diff(inventory.word_starts).max()
+    if most_senses > MAX_SENSES:
+        raise WsdError(
+            f"{settings.train}: a word has {most_senses} senses; the limit is {MAX_SENSES}"
+        )
     test_name = Path(names["test"]).name
-    return Task(inventory, train, dev, parts["test"], test_name, provenance, by_training)
+    return Task(inventory, train, dev, test, test_name, provenance, is_ordered_by_training)
 
 
-def _counts_order_anew(settings: TaskSettings, test_name: str, test: list[Sentence]) -> bool:
+def _has_sense_keys(sentences: list[Sentence]) -> bool:
+    return any(key_pos(target.senses[0]) for target in targets_of(sentences))
+
+
+def _corpus_names(settings: TaskSettings, has_sense_keys: bool) -> dict[str, str]:
+    """What --dev and --test stand for, once auto is settled."""
+    if settings.train == "sample":
+        usual_dev, usual_test = "sample_dev", "sample_test"
+    elif has_sense_keys and store.has_evaluation():
+        usual_dev, usual_test = DEVELOPMENT_SET, "ALL"
+    else:
+        usual_dev, usual_test = "none", HELD_OUT
+    return {
+        "dev": usual_dev if settings.dev == "auto" else settings.dev,
+        "test": usual_test if settings.test == "auto" else settings.test,
+    }
+
+
+def _needs_training_order(settings: TaskSettings, test_name: str, test: list[Sentence]) -> bool:
     if settings.sense_order != "auto":
         return settings.sense_order == "training"
     corpus = settings.train if test_name == HELD_OUT else test_name
@@ -149,53 +166,20 @@ def _counts_order_anew(settings: TaskSettings, test_name: str, test: list[Senten
 
 
 def _resolved(sentences: list[Sentence], inventory: Inventory, name: str) -> list[Sentence]:
-    if name == "semcor":  # resolved when it was prepared
+    """The corpus `name`, with its labels spelt as the inventory has them."""
+    if name == "semcor":  # that was done when it was prepared
         return sentences
-    semcor = name not in load.CORPUS_NAMES and is_semcor(Path(name).expanduser())
-    sentences, skipped = resolve_labels(sentences, inventory, name, SEMCOR_TOLERANCE * semcor)
+    in_semcor_format = name not in load.CORPUS_NAMES and is_semcor(Path(name).expanduser())
+    tolerance = SEMCOR_TOLERANCE if in_semcor_format else 0.0
+    sentences, skipped = resolve_labels(sentences, inventory, name, tolerance)
     if skipped:
         log.warning("%s: skipped %d tags that are not in %s", name, skipped, inventory.name)
     return sentences
 
 
-def _hold_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
-    """Splits off evenly spaced documents, or sentences if there are too few. It takes no seed."""
-    if not share:
-        return sentences, []
-    units: list[object] = [sentence.document for sentence in sentences]
-    if len(set(units)) * share < 1:
-        units = list(range(len(sentences)))
-    order = list(dict.fromkeys(u for u, s in zip(units, sentences, strict=True) if s.targets))
-    count = max(1, round(len(order) * share))
-    held = {order[(2 * i + 1) * len(order) // (2 * count)] for i in range(count) if order}
-    pairs = list(zip(units, sentences, strict=True))
-    return [s for u, s in pairs if u not in held], [s for u, s in pairs if u in held]
-
-
-def _move_modifiers(sentences: list[Sentence], count: int) -> tuple[list[Sentence], list[Sentence]]:
-    """Section 4.2 of the HCAN paper: SE7 has no adjectives or adverbs, so it borrows some."""
-    if not count:
-        return sentences, []
-    ids = [target.id for target in targets_of(sentences) if target.pos in ("a", "r")]
-    moved = set(random.Random(0).sample(ids, min(count, len(ids) // 2)))
-
-    def keeping(side: bool) -> list[Sentence]:
-        return [
-            s._replace(targets=tuple(t for t in s.targets if (t.id in moved) == side))
-            for s in sentences
-        ]
-
-    return keeping(False), [sentence for sentence in keeping(True) if sentence.targets]
-
-
-def _without_copies(train: list[Sentence], others: Sequence[Sentence]) -> list[Sentence]:
-    """Drops training sentences that are also development or test sentences."""
-    seen = {sentence.words for sentence in others if sentence.targets}
-    return [sentence for sentence in train if sentence.words not in seen]
-
-
-def _prefixed(sentences: list[Sentence], name: str) -> list[Sentence]:
-    return [
-        s._replace(targets=tuple(t._replace(id=f"{name}.{t.id}") for t in s.targets))
-        for s in sentences
-    ]
+def _with_id_prefix(sentences: list[Sentence], prefix: str) -> list[Sentence]:
+    renamed = []
+    for sentence in sentences:
+        targets = tuple(target._replace(id=f"{prefix}.{target.id}") for target in sentence.targets)
+        renamed.append(sentence._replace(targets=targets))
+    return renamed

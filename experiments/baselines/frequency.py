@@ -20,8 +20,10 @@ class FrequentSense:
         )
 
     def predict(self, sentences: Sequence[Sentence]) -> Answers:
-        return {
-            target.id: (max(keys, key=lambda key: self.counts[target.lemma, key]),)
-            for target in targets_of(sentences)
-            if (keys := self.inventory.candidates(target.lemma, target.pos))
-        }
+        answers = {}
+        for target in targets_of(sentences):
+            keys = self.inventory.candidates(target.lemma, target.pos)
+            if keys:
+                counts = [self.counts[target.lemma, key] for key in keys]
+                answers[target.id] = (keys[counts.index(max(counts))],)
+        return answers

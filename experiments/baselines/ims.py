@@ -31,6 +31,7 @@ _COLLOCATIONS = (
     (-1, 2),
     (1, 3),
 )
+_MARGIN = 3  # the furthest that a tag or a collocation is from the target
 _REACH, _LAST_WEIGHT = 10, 0.1  # word vectors fade to this weight at this distance
 
 # SemCor has Penn Treebank tags and the evaluation sets have the universal ones, which these become.
@@ -56,14 +57,26 @@ def universal_tag(tag: str) -> str:
 
 def features(sentence: Sentence, target: Target) -> dict[str, float]:
     """Tags up to three words away, eleven collocations, and the sentence's content words."""
-    at = target.position + 3
-    words = ["<s>"] * 3 + [word.lower() for word in sentence.words] + ["</s>"] * 3
-    tags = ["<s>"] * 3 + [*map(universal_tag, sentence.tags)] + ["</s>"] * 3
-    names = [f"tag {offset} {tags[at + offset]}" for offset in range(-3, 4)]
-    names += [f"words {a} {b} " + " ".join(words[at + a : at + b + 1]) for a, b in _COLLOCATIONS]
-    others = tokenize(" ".join(words[3:at] + words[at + 1 : -3]))
-    names += [word for word in others if word.isalpha() and word not in ENGLISH_STOP_WORDS]
-    return dict.fromkeys([f"form {words[at]}", *names], 1.0)
+    own_words = [word.lower() for word in sentence.words]
+    words = _with_margins(own_words)
+    tags = _with_margins([universal_tag(tag) for tag in sentence.tags])
+    centre = target.position + _MARGIN
+
+    names = [f"form {words[centre]}"]
+    for offset in range(-_MARGIN, _MARGIN + 1):
+        names.append(f"tag {offset} {tags[centre + offset]}")
+    for first, last in _COLLOCATIONS:
+        collocation = " ".join(words[centre + first : centre + last + 1])
+        names.append(f"words {first} {last} {collocation}")
+    other_words = own_words[: target.position] + own_words[target.position + 1 :]
+    for token in tokenize(" ".join(other_words)):
+        if token.isalpha() and token not in ENGLISH_STOP_WORDS:
+            names.append(token)
+    return dict.fromkeys(names, 1.0)
+
+
+def _with_margins(items: list[str]) -> list[str]:
+    return ["<s>"] * _MARGIN + items + ["</s>"] * _MARGIN
 
 
 class Ims:
@@ -82,39 +95,46 @@ class Ims:
 
     def predict(self, sentences: Sequence[Sentence]) -> Answers:
         answers: dict[str, tuple[str]] = {}
-        for word, queries in _by_word(sentences).items():
-            if keys := self.inventory.candidates(*word):
-                ranks = self._classify(self.examples.get(word, []), keys, queries)
-                answers |= {t.id: (keys[r],) for (_, t), r in zip(queries, ranks, strict=True)}
+        for entry, queries in _by_word(sentences).items():
+            keys = self.inventory.candidates(*entry)
+            if not keys:
+                continue
+            ranks = self._classify(self.examples.get(entry, []), keys, queries)
+            for (_, target), rank in zip(queries, ranks, strict=True):
+                answers[target.id] = (keys[rank],)
         return answers
 
     def _classify(
         self, examples: list[Example], keys: list[str], queries: list[Example]
     ) -> list[int]:
+        """The rank of each query's sense among `keys`."""
         ranks = [keys.index(target.senses[0]) for _, target in examples]
         if len(set(ranks)) < 2:
-            return (ranks[:1] or [0]) * len(queries)
+            only_rank = ranks[0] if ranks else 0
+            return [only_rank] * len(queries)
         vectorizer = DictVectorizer().fit([features(*example) for example in examples])
-
-        def matrix(rows: list[Example]) -> sparse.csr_matrix:
-            parts = [vectorizer.transform([features(*row) for row in rows])]
-            if self.vectors:
-                parts.append(
-                    sparse.csr_matrix([self._embedded(self.vectors, *row) for row in rows])
-                )
-            joined = sparse.hstack(parts, "csr")
-            joined.indices, joined.indptr = (
-                x.astype(np.int32) for x in (joined.indices, joined.indptr)
-            )
-            return joined
-
         model = LinearSVC(C=self.cost, dual=True, tol=0.1, random_state=0)
-        return model.fit(matrix(examples), ranks).predict(matrix(queries)).tolist()
+        model.fit(self._matrix(vectorizer, examples), ranks)
+        return model.predict(self._matrix(vectorizer, queries)).tolist()
+
+    def _matrix(self, vectorizer: DictVectorizer, examples: list[Example]) -> sparse.csr_matrix:
+        parts = [vectorizer.transform([features(*example) for example in examples])]
+        if self.vectors:
+            embedded = [self._embedded(self.vectors, *example) for example in examples]
+            parts.append(sparse.csr_matrix(embedded))
+        matrix = sparse.hstack(parts, "csr")
+        # The SVM takes only 32-bit indices.
+        matrix.indices = matrix.indices.astype(np.int32)
+        matrix.indptr = matrix.indptr.astype(np.int32)
+        return matrix
 
     def _embedded(self, vectors: WordVectors, sentence: Sentence, target: Target) -> np.ndarray:
-        left = tokenize(" ".join(sentence.words[: target.position]))[::-1][:_REACH]
-        right = tokenize(" ".join(sentence.words[target.position + 1 :]))[:_REACH]
-        weights = _LAST_WEIGHT ** (np.r_[: len(left), : len(right)] / (_REACH - 1))
+        """The sum of the neighbours' vectors, whose weights fall with their distance."""
+        before = tokenize(" ".join(sentence.words[: target.position]))
+        after = tokenize(" ".join(sentence.words[target.position + 1 :]))
+        left, right = before[::-1][:_REACH], after[:_REACH]  # each from the nearest
+        distances = np.concatenate([np.arange(len(left)), np.arange(len(right))])
+        weights = _LAST_WEIGHT ** (distances / (_REACH - 1))
         return self.vector_scale * weights @ vectors.table(left + right)
 
 

@@ -32,18 +32,18 @@ class Lesk:
         self.inventory, self.vectors, self.prior = inventory, vectors, prior
         self.counts = collections.Counter(key for t in targets_of(train) for key in t.senses)
         tokens = tokenize(" ".join(word for sentence in train for word in sentence.words))
-        frequencies = np.bincount(self._rows(tokens), minlength=len(vectors.words)) / len(tokens)
+        frequencies = np.bincount(self._indices(tokens), minlength=len(vectors.words)) / len(tokens)
         self.weights = _SMOOTHING / (_SMOOTHING + frequencies)
         mass = (frequencies * self.weights).astype(np.float32)
         self.mean = mass @ vectors.matrix / mass.sum()
         self._gloss = functools.cache(self._own_gloss)
 
-    def _rows(self, tokens: Iterable[str]) -> list[int]:
+    def _indices(self, tokens: Iterable[str]) -> list[int]:
         return [self.vectors.rows[token] for token in tokens if token in self.vectors.rows]
 
     def _vector(self, words: Iterable[str]) -> np.ndarray:
-        rows = self._rows(tokenize(" ".join(words)))
-        return self.weights[rows] @ (self.vectors.matrix[rows] - self.mean)
+        indices = self._indices(tokenize(" ".join(words)))
+        return self.weights[indices] @ (self.vectors.matrix[indices] - self.mean)
 
     def _own_gloss(self, number: int) -> np.ndarray:
         synset = self.inventory.synset(number)
@@ -51,20 +51,26 @@ class Lesk:
 
     def _extended_gloss(self, sense: int) -> np.ndarray:
         number = self.inventory.synset_number(sense)
-        related = {n for symbol, n in self.inventory.synset(number).relations if symbol != _ANTONYM}
-        return _unit(self._gloss(number) + _RELATED_WEIGHT * sum(map(self._gloss, sorted(related))))
+        relations = self.inventory.synset(number).relations
+        related = sorted({other for symbol, other in relations if symbol != _ANTONYM})
+        related_glosses = sum(self._gloss(other) for other in related)
+        return _unit(self._gloss(number) + _RELATED_WEIGHT * related_glosses)
 
     def predict(self, sentences: Sequence[Sentence]) -> Answers:
-        answers, gloss = {}, functools.cache(self._extended_gloss)
+        extended_gloss = functools.cache(self._extended_gloss)
+        answers = {}
         for sentence in sentences:
-            whole = self._vector(sentence.words)
+            whole_sentence = self._vector(sentence.words)
             for target in sentence.targets:
-                if keys := self.inventory.candidates(target.lemma, target.pos):
-                    context = _unit(whole - self._vector([sentence.words[target.position]]))
-                    glosses = [*map(gloss, self.inventory.senses(target.lemma, target.pos))]
-                    counts = np.array([self.counts[key] + 1 for key in keys])
-                    scores = np.array(glosses) @ context + self.prior * counts / counts.sum()
-                    answers[target.id] = (keys[scores.argmax()],)
+                senses = self.inventory.senses(target.lemma, target.pos)
+                if not senses:
+                    continue
+                keys = [self.inventory.keys[sense] for sense in senses]
+                context = _unit(whole_sentence - self._vector([sentence.words[target.position]]))
+                cosines = np.array([extended_gloss(sense) for sense in senses]) @ context
+                counts = np.array([self.counts[key] + 1 for key in keys])
+                scores = cosines + self.prior * counts / counts.sum()
+                answers[target.id] = (keys[scores.argmax()],)
         return answers
 
 

@@ -31,6 +31,7 @@ COMMANDS = (
     "quickstart",
     "reproduce",
     "visualize",
+    "export",
     "benchmark",
 )
 
@@ -47,25 +48,23 @@ def timed(arguments: Sequence[object], **env: str) -> tuple[float, int]:
 
 
 def commands(workload: Workload) -> Iterator[dict[str, Any]]:
-    """The ratio is the time allowed over the time taken."""
     gold = store.evaluation_file("ALL", "gold.key.txt")
-    jobs: dict[str, tuple[float, list[object]]] = {
-        **{f"{name} --help": (1, ["-m", f"experiments.{name}", "--help"]) for name in COMMANDS},
-        "score": (1, ["-m", "experiments.score", gold, gold]),
-        "tables": (1, ["-m", "experiments.tables"]),
-        "load SemCor": (2, ["-c", "from common.resources import load; load.corpus('semcor')"]),
-        "load WordNet": (1, ["-c", "from common.resources import load; load.inventory('wordnet')"]),
+    jobs: dict[str, list[object]] = {
+        **{f"{name} --help": ["-m", f"experiments.{name}", "--help"] for name in COMMANDS},
+        "score": ["-m", "experiments.score", gold, gold],
+        "tables": ["-m", "experiments.tables"],
+        "load SemCor": ["-c", "from common.resources import load; load.corpus('semcor')"],
+        "load WordNet": ["-c", "from common.resources import load; load.inventory('wordnet')"],
     }
-    for name, (limit, arguments) in jobs.items():
-        seconds, peaks = zip(*(timed(arguments) for _ in range(WINDOWS)), strict=True)
-        figures = {"median": statistics.median(seconds), "min": min(seconds), "max": max(seconds)}
-        rates = {"ours": {k: round(v, 2) for k, v in figures.items()} | {"peak_mb": max(peaks)}}
-        yield {
-            "name": name,
-            "ratio": round(limit / figures["median"], 2),
-            "unit": "s",
-            "rates": rates,
-        }
+    for name, arguments in jobs.items():
+        yield {"name": name, **median_cost(arguments)}
+
+
+def median_cost(arguments: Sequence[object]) -> dict[str, float]:
+    """The median "seconds" of several processes, and their largest "peak_mb"."""
+    costs = [timed(arguments) for _ in range(WINDOWS)]
+    seconds = statistics.median(seconds for seconds, _ in costs)
+    return {"seconds": round(seconds, 2), "peak_mb": max(peak for _, peak in costs)}
 
 
 def memory(workload: Workload) -> Iterator[dict[str, Any]]:

@@ -22,19 +22,24 @@ class Workload(NamedTuple):
 
         A work does some items and returns how many. A window lasts at least `seconds`.
         """
-
-        def window(work: Callable[[], float]) -> float:
-            done, start = 0.0, time.perf_counter()
-            while not done or time.perf_counter() - start < seconds * (not self.sample):
-                done += work()
-            return done / (time.perf_counter() - start)
-
+        least_seconds = 0.0 if self.sample else seconds
         for work in works:
             work()  # traces and compiles
             if seconds:
-                window(work)
-        rounds = [[window(work) for work in works] for _ in range(1 if self.sample else WINDOWS)]
-        return [list(rates) for rates in zip(*rounds, strict=True)]
+                _rate_in_window(work, least_seconds)
+        rates: list[list[float]] = [[] for _ in works]
+        for _ in range(1 if self.sample else WINDOWS):
+            for work, own_rates in zip(works, rates, strict=True):
+                own_rates.append(_rate_in_window(work, least_seconds))
+        return rates
 
     def rates(self, work: Callable[[], float], seconds: float = 2.0) -> list[float]:
         return self.interleaved([work], seconds)[0]
+
+
+def _rate_in_window(work: Callable[[], float], least_seconds: float) -> float:
+    start = time.perf_counter()
+    done = work()
+    while time.perf_counter() - start < least_seconds:
+        done += work()
+    return done / (time.perf_counter() - start)

@@ -4,12 +4,13 @@ import io
 from pathlib import Path
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from experiments.outputs import Output
 from experiments.rows import TEXT_SIZES
 from experiments.tabulation import quoted
-from experiments.tabulation.builders import Scoreboard
+from experiments.tabulation.scoreboard import Scoreboard
 from experiments.tabulation.speeds import points
 from experiments.tabulation.statistics import interval
 
@@ -26,29 +27,38 @@ _CURVES = {
 def text_size(board: Scoreboard) -> Figure:
     """F1 against the amount of pre-training text, on the FOFE paper's two sets."""
     figure = Figure((9, 3.8), layout="constrained")
-    papers = {name: figures for _, name, figures in quoted.LANGUAGE_MODELS}
-    for number, (axes, column) in enumerate(
-        zip(figure.subplots(1, 2), quoted.FOFE_COLUMNS, strict=True)
-    ):
-        for color, (name, label) in enumerate(_CURVES.items()):
-            found = [n for n in (name, *TEXT_SIZES.get(name, ())) if n in board.results]
-            sizes = sorted((board.results[n].record.get("tokens", 0), n) for n in found)
-            tokens = [size for size, _ in sizes if size]
-            credits = [board.credit(n, column) for size, n in sizes if size]
-            if tokens:
-                axes.plot(tokens, [c.mean() for c in credits], f"o-C{color}", label=label)
-                axes.vlines(
-                    tokens, *zip(*map(interval, credits), strict=True), f"C{color}", alpha=0.3
-                )
+    printed = {system.result: system.figures for system in quoted.LANGUAGE_MODELS}
+    panels = figure.subplots(1, 2)
+    for column, (axes, subset) in enumerate(zip(panels, quoted.FOFE_COLUMNS, strict=True)):
+        for number, (name, label) in enumerate(_CURVES.items()):
+            color = f"C{number}"
+            _draw_curve(axes, board, name, subset, color, label)
             if "scratch" in name:
-                label = f"{label.partition(',')[0]} in the paper (quoted)"
-                axes.plot(_PAPER_WORDS, papers[name][number], f"*C{color}", ms=12, label=label)
+                their_label = f"{label.partition(',')[0]} in the paper (quoted)"
+                axes.plot(
+                    _PAPER_WORDS, printed[name][column], f"*{color}", ms=12, label=their_label
+                )
         if "first_sense" in board.results:
-            floor = board.credit("first_sense", column).mean()
+            floor = board.f1("first_sense", subset)
             axes.axhline(floor, color="gray", linestyle=":", label="WordNet's first sense")
-        axes.set(title=column, xscale="log", xlabel="Tokens of pre-training text", ylabel="F1")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        axes.set(title=subset, xscale="log", xlabel="Tokens of pre-training text", ylabel="F1")
+    figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
+
+
+def _draw_curve(
+    axes: Axes, board: Scoreboard, name: str, subset: str, color: str, label: str
+) -> None:
+    """Joins the result `name` to those of the same model on other amounts of text."""
+    names = [own for own in (name, *TEXT_SIZES.get(name, ())) if "tokens" in board.record(own)]
+    if not names:
+        return
+    names.sort(key=lambda own: board.record(own)["tokens"])
+    tokens = [board.record(own)["tokens"] for own in names]
+    axes.plot(tokens, [board.f1(own, subset) for own in names], f"o-{color}", label=label)
+    for size, own in zip(tokens, names, strict=True):
+        low, high = interval(board.credit(own, subset))
+        axes.vlines(size, low, high, color, alpha=0.3)
 
 
 def speed(board: Scoreboard) -> Figure:
@@ -60,14 +70,19 @@ def speed(board: Scoreboard) -> Figure:
         edge: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
         axes.text(1.01, f1, f"{name} {f1} (quoted)", color="gray", fontsize=7, **edge)
     for name, rate, f1 in points(board):
-        beyond = name.startswith(("accurate", "fast"))
-        color = "C3" if beyond else "C0" if name in board.results else "C7"
-        axes.plot(rate, f1, "o", color=color, ms=5)
-        side: Any = "right" if name in _LABELLED_LEFT else "left"
-        offset = -5 if side == "right" else 5, -3
-        axes.annotate(name, (rate, f1), offset, textcoords="offset points", ha=side, fontsize=9)
+        axes.plot(rate, f1, "o", color=_color_of(name, board), ms=5)
+        offset, alignment = ((-5, -3), "right") if name in _LABELLED_LEFT else ((5, -3), "left")
+        axes.annotate(
+            name, (rate, f1), offset, textcoords="offset points", ha=alignment, fontsize=9
+        )
     axes.set(xscale="log", xlabel="Targets a second on two cores", ylabel="F1 on ALL", xmargin=0.18)
     return figure
+
+
+def _color_of(name: str, board: Scoreboard) -> str:
+    if name not in board.results:
+        return "tab:gray"  # another package's system
+    return "tab:red" if name.startswith(("accurate", "fast")) else "tab:blue"
 
 
 PLOTS = {"text_size": text_size, "speed": speed}

@@ -74,7 +74,8 @@ def read_results(folder: Path, gold: Answers) -> dict[str, Result]:
         if unanswered := gold.keys() - answers.keys():
             raise WsdError(f"{path}: {len(unanswered)} instances of ALL have no answer")
         credit = [credit_for(answers[id], senses) for id, senses in gold.items()]
-        credits.setdefault(re.sub(r"(\.seed\d+)?\.key\.gz$", "", path.name), []).append(credit)
+        name = re.sub(r"(\.seed\d+)?\.key\.gz$", "", path.name)
+        credits.setdefault(name, []).append(credit)
     return {
         name: Result(100 * np.array(seeds), read_record(folder / f"{name}.json"))
         for name, seeds in credits.items()
@@ -84,3 +85,11 @@ def read_results(folder: Path, gold: Answers) -> dict[str, Result]:
 def read_record(path: Path) -> dict[str, Any]:
     with reading(path, ValueError):
         return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def read_measurements(path: Path) -> list[dict[str, Any]]:
+    """What `experiments.benchmark --json` printed; nothing if the file is absent."""
+    if not path.exists():
+        return []
+    with reading(path, ValueError):
+        return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]

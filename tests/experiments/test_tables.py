@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from experiments.lines import ROWS, Row
 from scipy import stats
 
 from common.corpora.task import TaskSettings, load_task
@@ -13,16 +14,17 @@ from experiments.baselines.frequency import FrequentSense
 from experiments.baselines.ims import Ims, universal_tag
 from experiments.baselines.lesk import Lesk
 from experiments.departures import STUDIES
-from experiments.rows import ROWS, Row
 from experiments.tabulation import plots, quoted, render, results, speeds
-from experiments.tabulation.builders import Scoreboard, counts_table
+from experiments.tabulation.our_tables import departures_table, splits_table
+from experiments.tabulation.paper_tables import counts_table, systems_table
+from experiments.tabulation.scoreboard import Scoreboard
 from experiments.tabulation.statistics import interval, paired_p_value
 from wsd_tag.records import gold_of
 
 
 def test_table_2_matches_the_paper(real_data):
     real_data("semcor", "evaluation")
-    cells = [cell.split() for row in counts_table().rows[1:] for cell in row[1:]]
+    cells = [cell.split() for row in counts_table().lines[1:] for cell in row[1:]]
     assert len(cells) == 24
     assert all(f"({ours})" == theirs for ours, theirs in cells)
 
@@ -39,7 +41,7 @@ def test_tables_agree_with_the_scorer_on_the_published_results(real_data):
         read_keys(store.evaluation_file("ALL", "gold.key.txt")),
     )
     assert "first_sense" in board.results
-    for row, (_, name, _) in zip(board.systems().rows[1:], quoted.SYSTEMS, strict=True):
+    for row, (_, name, _) in zip(systems_table(board).lines[1:], quoted.SYSTEMS, strict=True):
         seeds = [
             breakdown(gold, read_keys(path)) for path in results.PUBLISHED.glob(f"{name}.*key.gz")
         ]
@@ -47,7 +49,7 @@ def test_tables_agree_with_the_scorer_on_the_published_results(real_data):
             assert cell.split()[0] == (
                 f"{np.mean([s[column].f1 for s in seeds]):.1f}" if seeds else "-"
             )
-    splits = {row[0]: row[1:] for row in board.splits().rows}
+    splits = {row[0]: row[1:] for row in splits_table(board).lines}
     assert sum(map(int, splits["Instances"])) == 6798
     assert splits["mfs"][:2] == ["100.0", "0.0"]
 
@@ -59,10 +61,10 @@ def test_plots_and_further_tables_show_the_published_results(real_data, tmp_path
     f1 = score(gold, read_keys(results.PUBLISHED / "ims.key.gz")).f1
     assert next(m.xy[1] for m in marks if m.get_text() == "ims") == pytest.approx(f1)
     assert {"fast", "accurate", "pywsd", "nltk.wsd.lesk"} <= {m.get_text() for m in marks}
-    assert ["ims", f"{f1:.1f}"] in [row[:2] for row in speeds.speeds_table(board).rows]
+    assert ["ims", f"{f1:.1f}"] in [row[:2] for row in speeds.speeds_table(board).lines]
     assert len(plots.text_size(board).axes[0].lines[0].get_xdata()) == 3
     for model, study in STUDIES.items():
-        assert len(board.departures(model).rows) == 1 + 3 + len(study.undone)
+        assert len(departures_table(board, model).lines) == 1 + 3 + len(study.undone)
     tables.main(["--tables=encoders", f"--plots={tmp_path}"])
     assert "lstm_scratch" in capsys.readouterr().out
     assert {path.name for path in tmp_path.iterdir()} == {"speed.png", "text_size.png"}
