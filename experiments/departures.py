@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 
 class Study(NamedTuple):
-    command: str
     base: tuple[str, ...]
     undone: dict[str, tuple[float, str]]  # by name: minutes on two cores, and flags after the base
 
 
+# By the kind of model.
 STUDIES = {
     "hcan": Study(
-        "hcan_train",
         ("--flagfile=hcan_quick", "--epochs=1", "--eval_steps=100000"),
         {
             "pooling": (1.2, "--pooling=sum"),
@@ -34,7 +33,6 @@ STUDIES = {
         },
     ),
     "fofe": Study(
-        "fofe_pretrain",
         ("--flagfile=fofe_quick", "--max_steps=600"),
         {
             "vocabulary": (1, "--vocabulary_size=100000"),

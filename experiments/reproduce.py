@@ -17,16 +17,22 @@ from common.runs.results import commit
 from common.scoring import breakdown
 from common.training.folder import ANSWERS, RunFolder
 from common.training.machine import hardware
-from experiments import cli, fast_train, fofe_knn, fofe_pretrain, hcan_train, label
+from experiments import cli, fofe_knn, label, training
 from experiments.outputs import OverwriteSettings
-from experiments.rows import DEPARTURES, ROWS, Row, folder_name, with_parts
+from experiments.recipes import (
+    BASELINE,
+    RECIPES,
+    Recipe,
+    departure_recipes,
+    folder_name,
+    with_prerequisites,
+)
 from experiments.tabulation import results
 from wsd_tag.records import Answers, gold_of
 from wsd_tag.settings import Settings, setting
 
-Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, if any, and the record
-_COMMANDS = {"hcan_train": hcan_train, "fofe_pretrain": fofe_pretrain, "fast_train": fast_train}
-_NAMES = (*ROWS, "departures")
+type Made = tuple[Answers, dict[str, Any]]  # the answers on ALL, if any, and the record
+_NAMES = (*RECIPES, "departures")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +45,7 @@ class ReproduceSettings(Settings):
     results: str = setting("runs/results", "Where the answers and records go.")
     runs: str = setting("runs/reproduce", "Where the run folders go.")
     test_configurations: int = setting(
-        1, "To record: how many configurations of a row have been scored on test.", at_least=1
+        1, "To record: how many configurations of a result have been scored on test.", at_least=1
     )
     dry_run: bool = setting(False, "Only say what would be run, and how long it would take.")
 
@@ -57,9 +63,10 @@ def _baseline(name: str) -> Made:
     started = time.monotonic()
     system = BASELINES[name](task, vectors)
     answers = system.predict(task.test)
+    constants = {key: value for key, value in vars(system).items() if isinstance(value, float)}
     return answers, {
         "command": f"python -m experiments.reproduce --rows={name}",
-        "settings": {k: v for k, v in vars(system).items() if isinstance(v, float)},
+        "settings": constants,
         "data": data,
         "commit": commit(),
         "hardware": hardware(),
@@ -68,40 +75,57 @@ def _baseline(name: str) -> Made:
     }
 
 
-def _trained(row: Row, seed: int, home: Path) -> Made:
-    flags = [*row.flags, f"--seed={seed}"]
-    command = " ".join([f"python -m experiments.{row.command}", *flags, "--model_dir=D"])
-    module = _COMMANDS[row.command]
-    if row.teacher:
-        teacher, labels = home.parent / folder_name(row.teacher), f"--labels={home}_labels"
-        hcan_train.train([*ROWS[row.teacher].flags, f"--model_dir={teacher}"])
-        label.label([*row.flags, f"--teacher={teacher}", labels])
-        labelling = ["python -m experiments.label", *row.flags, "--teacher=T --labels=L"]
-        command = f"{' '.join(labelling)} && {command} --labels=L"
-        flags.append(labels)
-    result = module.train([*flags, f"--model_dir={home}"])[0] or {}
-    manifest, training = RunFolder(home).manifest(), result["training"]
-    record = {
-        "command": command,
-        **{key: manifest[key] for key in ("settings", "data")},
-        **{key: value for key, value in result.items() if key not in ("test", "training")},
-        **{key: training[key] for key in ("seconds", "step", "best_step")},
-    }
-    if row.unconverged:
+def _command(name: str, *flags: str) -> str:
+    return " ".join([f"python -m experiments.{name}", *flags])
+
+
+def _trained(recipe: Recipe, seed: int, run_folder: Path) -> Made:
+    """The record's commands name their folders D, T and L, so that they hold on any machine."""
+    flags = [*recipe.flags, f"--seed={seed}"]
+    commands = [_command(training.command_of(recipe.kind), *flags, "--model_dir=D")]
+    if recipe.teacher:
+        flags.append(f"--labels={_labelled(recipe, run_folder)}")
+        labelling = _command("label", *recipe.flags, "--teacher=T", "--labels=L")
+        commands = [labelling, f"{commands[0]} --labels=L"]
+    result, _ = training.train(recipe.kind, [*flags, f"--model_dir={run_folder}"])
+    record = _record(result or {}, RunFolder(run_folder).manifest())
+    if recipe.unconverged:
         record["unconverged"] = True
-    if manifest["settings"]["test"] == "none":
-        return {}, record | {"test_configurations": 0}
-    if module is fofe_pretrain:
+
+    answers: Answers = {}
+    if record["settings"]["test"] == "none":
+        record["test_configurations"] = 0
+    elif recipe.kind == "fofe":
+        classifiers, _ = fofe_knn.build([f"--model_dir={run_folder}", *recipe.knn_flags])
+        commands.append(_command("fofe_knn", "--model_dir=D", *recipe.knn_flags))
         record["pretraining_seconds"] = record["seconds"]
-        built = fofe_knn.build([f"--model_dir={home}", *row.knn_flags])[0]
-        home = home / built["folder"]
-        record["command"] += " ".join(
-            [" && python -m experiments.fofe_knn --model_dir=D", *row.knn_flags]
-        )
-        record["settings"] |= built["settings"]
-        record["dev"] |= built["dev"]
-        record["seconds"] += built["seconds"]
-    return read_keys(home / ANSWERS), record
+        record["seconds"] += classifiers["seconds"]
+        record["settings"] |= classifiers["settings"]
+        record["dev"] |= classifiers["dev"]
+        answers = read_keys(run_folder / classifiers["folder"] / ANSWERS)
+    else:
+        answers = read_keys(run_folder / ANSWERS)
+    return answers, {"command": " && ".join(commands), **record}
+
+
+def _labelled(student: Recipe, run_folder: Path) -> str:
+    """Trains the teacher if need be, has it label the student's text, and returns that folder."""
+    teacher = RECIPES[student.teacher]
+    teacher_folder = run_folder.parent / folder_name(student.teacher)
+    training.train(teacher.kind, [*teacher.flags, f"--model_dir={teacher_folder}"])
+    labels = f"{run_folder}_labels"
+    label.label([*student.flags, f"--teacher={teacher_folder}", f"--labels={labels}"])
+    return labels
+
+
+def _record(result: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
+    """It has no test scores, as tables compute those from the answers."""
+    return {
+        "settings": manifest["settings"],
+        "data": manifest["data"],
+        **{key: value for key, value in result.items() if key not in ("test", "training")},
+        **{key: result["training"][key] for key in ("seconds", "step", "best_step")},
+    }
 
 
 def main(argv: Sequence[str]) -> None:
@@ -109,31 +133,31 @@ def main(argv: Sequence[str]) -> None:
     settings = arguments.settings(ReproduceSettings)
     overwrite = arguments.settings(OverwriteSettings).overwrite
     folder = Path(settings.results).expanduser()
-    rows: dict[str, Row] = {}
+    recipes: dict[str, Recipe] = {}
     for name in settings.rows:
-        rows |= DEPARTURES if name == "departures" else {n: ROWS[n] for n in with_parts(name)}
-    wanted = [(name, seed) for name, row in rows.items() for seed in row.seeds]
+        recipes |= departure_recipes() if name == "departures" else with_prerequisites(name)
+
+    wanted = [(name, seed) for name, recipe in recipes.items() for seed in recipe.seeds]
     left = [(name, seed) for name, seed in wanted if not results.is_finished(folder, name, seed)]
     for name, seed in left:
         results.require_room(folder, name, seed, overwrite)
-    minutes = sum(rows[name].minutes for name, _ in left)
+    minutes = sum(recipes[name].minutes for name, _ in left)
     print(f"{len(left)} of {len(wanted)} runs are left: about {minutes:.0f} minutes on two cores.")
     if left and not settings.dry_run:
         store.evaluation_file("ALL")  # stops here if the evaluation sets are missing
+
     for name, seed in left:
-        row = rows[name]
-        print(f"{results.stem(name, seed)}: about {row.minutes:g} min", flush=True)
-        if not settings.dry_run:
-            home = Path(settings.runs, results.stem(row.shares or name, seed)).expanduser()
-            answers, record = (
-                _baseline(name) if row.command == "baseline" else _trained(row, seed, home)
-            )
-            facts = {
-                "name": name,
-                "seed": seed,
-                "test_configurations": settings.test_configurations,
-            }
-            results.save(folder, name, seed, answers, facts | record, overwrite)
+        recipe = recipes[name]
+        print(f"{results.stem(name, seed)}: about {recipe.minutes:g} min", flush=True)
+        if settings.dry_run:
+            continue
+        if recipe.kind == BASELINE:
+            answers, record = _baseline(name)
+        else:
+            run_folder = Path(settings.runs, results.stem(recipe.folder or name, seed))
+            answers, record = _trained(recipe, seed, run_folder.expanduser())
+        heading = {"name": name, "seed": seed, "test_configurations": settings.test_configurations}
+        results.save(folder, name, seed, answers, heading | record, overwrite)
 
 
 if __name__ == "__main__":

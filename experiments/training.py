@@ -12,6 +12,7 @@ from wsd_tag.arguments import Arguments
 from wsd_tag.settings import Settings, setting
 
 type Trained = tuple[dict[str, Any] | None, Task]  # the result, which only the chief worker gets
+_OWN_COMMANDS = {"fofe": "fofe_pretrain", "fast": "fast_train", "frontend": "frontend_train"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +22,11 @@ class _ModelFlag(Settings):
 
 def kind_named(name: str) -> Kind:
     return kinds.declared(name)
+
+
+def command_of(name: str) -> str:
+    """The command that trains a kind. hcan_train takes any by --model."""
+    return _OWN_COMMANDS.get(name, "hcan_train")
 
 
 def chosen_kind(argv: Sequence[str], default: str) -> str:

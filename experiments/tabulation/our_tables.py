@@ -5,6 +5,7 @@ import numpy as np
 from common.corpora.task import HELD_OUT
 from common.resources import store
 from common.scoring import DEVELOPMENT_SET
+from experiments import training
 from experiments.departures import BASE, STUDIES, result_name
 from experiments.tabulation.render import Table
 from experiments.tabulation.results import read_record
@@ -70,7 +71,8 @@ def departures_table(board: Scoreboard, model: str) -> Table:
             dev = record["dev"]
             scores = [f"{dev[f'f1_{part}']:.1f}" for part in (HELD_OUT, DEVELOPMENT_SET)]
             lines.append([label, *scores, f"{dev['loss']:.3f}"])
-    note = f"Each run is {study.command} with {' '.join(study.base)} --test=none, and seed 0."
+    command = training.command_of(model)
+    note = f"Each run is {command} with {' '.join(study.base)} --test=none, and seed 0."
     return Table(f"{model.upper()}: each departure undone", lines, note)
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from experiments.outputs import Output
-from experiments.rows import TEXT_SIZES
+from experiments.recipes import TEXT_SIZES
 from experiments.tabulation import quoted
 from experiments.tabulation.scoreboard import Scoreboard
 from experiments.tabulation.speeds import points

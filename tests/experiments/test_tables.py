@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from experiments.lines import ROWS, Row
 from scipy import stats
 
 from common.corpora.task import TaskSettings, load_task
@@ -14,6 +13,7 @@ from experiments.baselines.frequency import FrequentSense
 from experiments.baselines.ims import Ims, universal_tag
 from experiments.baselines.lesk import Lesk
 from experiments.departures import STUDIES
+from experiments.recipes import RECIPES, Recipe
 from experiments.tabulation import plots, quoted, render, results, speeds
 from experiments.tabulation.our_tables import departures_table, splits_table
 from experiments.tabulation.paper_tables import counts_table, systems_table
@@ -71,8 +71,8 @@ def test_plots_and_further_tables_show_the_published_results(real_data, tmp_path
 
 
 def test_a_development_row_has_a_record_and_no_answers(tmp_path, monkeypatch):
-    row = Row("fofe_pretrain", 1, ("--flagfile=fofe_sample", "--encoder=lstm", "--test=none"))
-    monkeypatch.setitem(ROWS, "lstm_scratch", row._replace(flags=(*row.flags, "--max_steps=8")))
+    row = Recipe("fofe", 1, ("--flagfile=fofe_sample", "--encoder=lstm", "--test=none"))
+    monkeypatch.setitem(RECIPES, "lstm_scratch", row._replace(flags=(*row.flags, "--max_steps=8")))
     monkeypatch.setattr(store, "evaluation_file", lambda name: None)
     reproduce.main(["--rows=lstm_scratch", f"--results={tmp_path}/out", f"--runs={tmp_path}/runs"])
     [path] = (tmp_path / "out").iterdir()
@@ -136,8 +136,8 @@ def test_both_tag_sets_meet():
 
 
 def test_reproduce_records_a_row_and_then_skips_it(tmp_path, monkeypatch, capsys):
-    row = Row("fofe_pretrain", 7, ("--flagfile=fofe_sample",), (0, 1), ("--classifier=centroid",))
-    monkeypatch.setitem(ROWS, "fofe_knn", row)
+    row = Recipe("fofe", 7, ("--flagfile=fofe_sample",), (0, 1), ("--classifier=centroid",))
+    monkeypatch.setitem(RECIPES, "fofe_knn", row)
     monkeypatch.setenv("WSD_EVAL_DIR", str(tmp_path))
     monkeypatch.setattr(store, "has_evaluation", lambda: False)
     flags = ["--rows=fofe_knn", f"--results={tmp_path}/out", f"--runs={tmp_path}/runs"]
