@@ -11,15 +11,14 @@ import dataclasses
 import logging
 from collections.abc import Sequence
 
-import numpy as np
-
 from common.resources import load
 from common.startup import load_tensorflow
 from common.training.folder import RunFolder
 from experiments import cli, outputs, shading
+from hcan.paper.kind import HcanKind
+from wsd_tag import kinds
 from wsd_tag.errors import WsdError
 from wsd_tag.folder import FolderSettings, file_errors
-from wsd_tag.instances import encode
 from wsd_tag.records import Sentence
 from wsd_tag.settings import Settings, setting
 
@@ -62,26 +61,18 @@ def show_embeddings(folder: RunFolder, sentences: list[Sentence], lemma: str) ->
     from google.protobuf import text_format
     from tensorboard.plugins.projector import ProjectorConfig
 
+    from fofe_wsd.paper.projector import lemma_points
     from fofe_wsd.paper.system import FofeSystem
 
-    system, lemma = FofeSystem.load(folder), "_".join(lemma.lower().split())
-    own = [s._replace(targets=(t,)) for s in sentences for t in s.targets if t.lemma == lemma]
-    own = [s for s in own if system.inventory.senses(lemma, s.targets[0].pos)][:_MOST_POINTS]
-    if not own:
-        raise WsdError(f"--lemma={lemma}: not both in the corpus and in the inventory")
-    instances = encode(own, system.embedder.vocabulary, system.inventory)
-    embeddings = system.embedder.embed(instances, np.arange(len(own)))
-    embeddings = system.classifiers.metric.unit_vectors(embeddings, instances.word)
-    labels = ["sense\tcontext"]
-    for sentence, target in zip(own, instances.targets, strict=True):
-        context = sentence.words[max(0, target.position - 8) : target.position + 9]
-        labels.append(f"{' '.join(target.senses[:1]) or 'unlabelled'}\t{' '.join(context)}")
-
+    points = lemma_points(FofeSystem.load(folder), sentences, lemma, _MOST_POINTS)
+    labels = ["sense\tcontext", *map("\t".join, zip(points.senses, points.contexts, strict=True))]
     config = ProjectorConfig()
-    config.embeddings.add(tensor_name=lemma, tensor_path="points.tsv", metadata_path="labels.tsv")
+    config.embeddings.add(
+        tensor_name=points.lemma, tensor_path="points.tsv", metadata_path="labels.tsv"
+    )
     for name, lines in (
         (_CONFIG, [text_format.MessageToString(config)]),
-        (_POINTS, ["\t".join(f"{x:.4g}" for x in row) for row in embeddings]),
+        (_POINTS, ["\t".join(f"{x:.4g}" for x in vector) for vector in points.vectors]),
         (_LABELS, labels),
     ):
         folder.write(name, "".join(f"{line}\n" for line in lines).encode())
@@ -93,7 +84,7 @@ def main(argv: Sequence[str]) -> None:
     folder, name = RunFolder(path), arguments.settings(ViewSettings).output
     if not folder.is_local:
         load_tensorflow()
-    is_hcan = folder.manifest()["model"] == "hcan"
+    is_hcan = isinstance(kinds.declared(folder.manifest()["model"]), HcanKind)
     subject = arguments.required("instance" if is_hcan else "lemma")
     folder.require_writable("tensorboard")
     output = None

@@ -10,9 +10,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from common.nn.dropout import KeyedDropout
+from common.nn.dropout import MASKS, KeyedDropout
 from common.nn.losses import gold_set_loss
-from common.nn.packing import MASKS
 from common.nn.table import RowTable
 from common.nn.tensors import Tensor
 from wsd_tag.glosses.head import sense_scores, with_rank_prior

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from common.nn.packing import MASKS
+from common.nn.dropout import MASKS
 from common.nn.tensors import Tensor
 from wsd_tag.indexing import ceil_div, next_power_of_two
 

@@ -49,11 +49,6 @@ def assign_weights(model: keras.Layer, arrays: Arrays, source: str) -> None:
         raise WsdError(f"{source}: has {min(unused)}, which the model lacks")
 
 
-def weight_arrays(variables: Sequence[keras.Variable]) -> Arrays:
-    """The variables under their names in format 1, which two layers may share."""
-    return {_short_name(variable): variable.numpy() for variable in variables}
-
-
 def _short_name(variable: keras.Variable) -> str:
     """Its name in format 1: its layer's and its own, as in dense.kernel."""
     return ".".join(variable.path.split("/")[-2:])

@@ -12,7 +12,7 @@ from experiments.benchmarks.comparisons import Line
 from experiments.benchmarks.contender import measure
 from experiments.benchmarks.tagging import pywsd, synset_of
 from experiments.benchmarks.workloads import Workload
-from experiments.recipes import RECIPES, folder_name
+from experiments.recipes import BASELINE, RECIPES, folder_name
 from wsd_tag import kinds
 from wsd_tag.loading import load_system
 from wsd_tag.records import Sentence, System, targets_of
@@ -31,7 +31,7 @@ class _OverAnEncoder(Protocol):
 
 def systems(workload: Workload) -> Iterator[Line]:
     """The baselines, the models that have a finished run in `workload.runs`, and the peers."""
-    baselines = [name for name, row in RECIPES.items() if row.command == "baseline"]
+    baselines = [name for name, recipe in RECIPES.items() if recipe.kind == BASELINE]
     rates = {}
     for name in (*baselines, *trained_systems(workload), _SHIPPED):
         rates[name] = measure("systems.one", workload, name)

@@ -10,11 +10,11 @@ import numpy as np
 
 from common.glosses.batches import HeadBatch, RowSchedule, Supervision
 from common.glosses.labels import Lesson
-from common.nn.packing import MASKS
+from common.nn.dropout import MASKS
 from common.nn.tensors import Tensor
 from common.training.batching import Share
 from common.training.numpy_steps import keys_of_step, padded
-from wsd_tag.fast.network import Featurizer, Inputs
+from wsd_tag.fast.inputs import ContextBatch, FastTables, TextInputs
 from wsd_tag.fast.settings import FastSettings
 from wsd_tag.instances import Instances
 from wsd_tag.inventory import Inventory
@@ -23,18 +23,9 @@ _ALONE = 4  # one target in this many has only its sentence for a topic, as shor
 _STATIC_LENGTH_UNIT = 64  # where shapes must be static, L is a multiple of this
 
 
-class FastBatch(HeadBatch):
-    """The head's part, and what `Inputs` gives the context network."""
+class FastBatch(HeadBatch, ContextBatch):
+    """What the head and the context network read, and the latter's dropout."""
 
-    tokens: Tensor  # [R, L], places among `vectors`
-    sentences: Tensor  # [R, L], equal within a sentence
-    first: Tensor  # [R, a row's most targets], each target's first token in its row
-    last: Tensor  # and its last
-    chosen: Tensor  # [T], the places in the flattened `first` that hold a target
-    vectors: Tensor  # [V, D]
-    ends: Tensor  # [T, 2], the places of a target's first and last token among `vectors`
-    topics: Tensor  # [T, D]
-    pos: Tensor  # [T, parts of speech], one-hot
     noise: Tensor  # [T], dropout keys
 
 
@@ -53,7 +44,9 @@ class FastBatches:
         self.supervision = Supervision(inventory, examples, texts, settings.rank_bias)
         instances = _joined([lesson.instances for lesson in (examples, *texts)])
         every_instance = np.arange(len(self.supervision))
-        self._inputs = Inputs(Featurizer(settings, vectors, inventory), instances, every_instance)
+        self._inputs = TextInputs(
+            FastTables(settings, vectors, inventory), instances, every_instance
+        )
         row_count = len(self._inputs.rows)
         self.schedule = RowSchedule(seed, row_count, settings.rows_per_step, full_steps=True)
 

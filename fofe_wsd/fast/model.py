@@ -17,8 +17,6 @@ from wsd_tag.fast.settings import FastSettings
 class FastModel(keras.Model):
     """`width` is that of a word's vector, and `senses` [synsets, features] are the teacher's."""
 
-    few_large_operations = False
-
     def __init__(
         self, settings: FastSettings, width: int, senses: np.ndarray, **kwargs: Any
     ) -> None:

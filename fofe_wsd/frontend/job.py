@@ -20,8 +20,8 @@ from fofe_wsd.frontend.model import ReadingModel
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arrays import Arrays, pack_lines
 from wsd_tag.frontend.analysis import biased, choose
+from wsd_tag.frontend.features import Featurizer, ending
 from wsd_tag.frontend.lexicon import Irregular, lexicon_arrays
-from wsd_tag.frontend.network import Featurizer, ending
 from wsd_tag.records import Sentence, fully_labelled, targets_of
 from wsd_tag.tokens import locate
 from wsd_tag.vocabulary import Vocabulary

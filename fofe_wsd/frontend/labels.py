@@ -10,8 +10,8 @@ from typing import NamedTuple, NotRequired, TypedDict, cast
 import numpy as np
 
 from common.nn.tensors import Tensor
+from wsd_tag.frontend.features import Featurizer
 from wsd_tag.frontend.lexicon import INFLECTIONS, Readings
-from wsd_tag.frontend.network import Featurizer
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Sentence
 from wsd_tag.tokens import locate

@@ -10,7 +10,8 @@ from fofe_wsd.dropouts import dropout_layers, in_turn
 from fofe_wsd.frontend.labels import LabelledBatch
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arrays import Arrays
-from wsd_tag.frontend.network import CLUES, FACTS, REACH, option_scores
+from wsd_tag.frontend.features import CLUES, FACTS, REACH
+from wsd_tag.frontend.network import option_scores
 
 _SHAPE_SIZE = 48
 _READING_SIZE = 96
@@ -19,7 +20,6 @@ _READING_SIZE = 96
 class ReadingModel(keras.Model):
     """`vectors` are the vocabulary's, and don't train. Each of `shape_count` shapes learns one."""
 
-    few_large_operations = False
     rebuilt_weights = ("tokens_table",)  # from the word vectors
 
     def __init__(self, settings: FrontEndSettings, vectors: np.ndarray, shape_count: int) -> None:

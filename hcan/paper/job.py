@@ -48,9 +48,6 @@ class HcanJob(Job):
     def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
         return self.batches.dataset(steps, share)
 
-    def batch(self, step: int, replica: int) -> Arrays:
-        return self.batch_of(step, Share(replica))
-
     def evaluate(self) -> dict[str, float]:
         inventory = self.task.inventory
         instances = self.system.encode(self.task.all_dev)

@@ -25,6 +25,7 @@ class HcanKind(Kind):
     """A variant is a subclass that names its own `settings` and `model`, and nothing more."""
 
     settings: ClassVar[tuple[type[HcanSettings]]] = (HcanSettings,)
+    backends = ("tensorflow", "jax")
     # As "module:Class", so that reading the settings loads no TensorFlow.
     model: ClassVar[str] = "hcan.paper.model:Hcan"
 

@@ -48,7 +48,6 @@ class Hcan(keras.Model):
     """
 
     settings: HcanSettings
-    few_large_operations = False
 
     def __init__(
         self, settings: HcanSettings, vocabulary: int, senses: int, entries: int, **kwargs: Any

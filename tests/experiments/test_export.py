@@ -25,7 +25,11 @@ def test_only_an_earlier_export_is_replaced(tmp_path, monkeypatch):
     assert (output / "variables/data").read_text() == "weights"
 
     (output / "variables/.notes").write_text("mine")
-    for taken, cause in ((output, ".notes"), (tmp_path, "holds"), (tmp_path / "run.json", "folder")):
+    for taken, cause in (
+        (output, ".notes"),
+        (tmp_path, "holds"),
+        (tmp_path / "run.json", "folder"),
+    ):
         with pytest.raises(WsdError, match=cause):
             export.main([flags[0], f"--output={taken}"])
     assert (output / "variables/.notes").read_text() == "mine"

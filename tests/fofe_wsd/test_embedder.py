@@ -2,10 +2,10 @@ import keras
 import numpy as np
 
 from common.resources import load
-from common.training.weights import weight_arrays
 from fofe_wsd.paper.embedder import Embedder
 from fofe_wsd.paper.settings import FofeSettings
 from tests.fofe_wsd.plain import plain_codes
+from tests.named_weights import weights_of
 from wsd_tag.instances import encode
 from wsd_tag.records import Sentence, Target
 from wsd_tag.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ def test_embeddings_equal_a_plain_network_whatever_the_company():
         embedding_size=4, order=2, window=9, hidden_sizes=(11, 7), projection=True
     )
     embedder = Embedder(settings, vocabulary, rng.normal(size=(8, 4)), "float32")
-    w = weight_arrays(embedder.encoder.variables)
+    w = weights_of(embedder.encoder)
 
     def vectors(words):
         return w["embedding.table"][vocabulary.ids(p for word in words for p in word.split("_"))]

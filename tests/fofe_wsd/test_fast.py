@@ -20,7 +20,7 @@ from common.training.devices import Cluster
 from experiments import cli, fast_train, hcan_train, label, training
 from fofe_wsd.fast.job import FastJob
 from wsd_tag.errors import WsdError
-from wsd_tag.fast.network import Featurizer, Inputs
+from wsd_tag.fast.inputs import FastTables, TextInputs
 from wsd_tag.fast.settings import FastSettings
 from wsd_tag.fast.system import FastSystem
 from wsd_tag.glosses.candidates import ambiguous_only
@@ -91,7 +91,9 @@ def test_numpy_follows_the_equations_and_keras_agrees(home, task):
         np.testing.assert_allclose(scores[i, : len(senses)], expected, rtol=2e-3, atol=2e-3)
 
     everything = np.arange(len(spans))
-    inputs = Inputs(Featurizer(job.settings, w["vectors"], task.inventory), instances, everything)
+    inputs = TextInputs(
+        FastTables(job.settings, w["vectors"], task.inventory), instances, everything
+    )
     members, rows = inputs.rows.batch(np.arange(len(inputs.rows)))
     batch = inputs.completed(members, rows)
     batch |= system.candidates.batch(instances.first_sense, instances.sense_count, scores.shape[1])

@@ -12,8 +12,8 @@ from fofe_wsd.frontend.job import FrontEndJob
 from fofe_wsd.frontend.labels import Labeller
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arrays import pack_lines
+from wsd_tag.frontend.features import Featurizer
 from wsd_tag.frontend.lexicon import lexicon_arrays
-from wsd_tag.frontend.network import Featurizer
 from wsd_tag.inventory import Inventory, Synset
 from wsd_tag.records import Sentence, Target
 

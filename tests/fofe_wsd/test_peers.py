@@ -2,24 +2,16 @@
 
 import dataclasses
 
-import numpy as np
 import pytest
 import tensorflow as tf
 
 from common.training.devices import Cluster
-from common.training.weights import weight_arrays
 from experiments.benchmarks.fofe import ours, ratios
 from experiments.benchmarks.fofe.workload import fofe_arguments
 from experiments.benchmarks.workloads import Workload
+from tests.named_weights import shaken
 
 SAMPLE = Workload(sample=True)
-
-
-def shaken(job):
-    rng = np.random.default_rng(0)
-    for variable in job.model.trainable_variables:
-        variable.assign(rng.normal(0, 0.3, variable.shape))
-    return job, weight_arrays(job.model.variables)
 
 
 @pytest.fixture(scope="module")

@@ -14,11 +14,11 @@ from common.corpora.task import TaskSettings, load_task
 from common.resources import load
 from common.training.batching import Share
 from common.training.devices import Cluster
-from common.training.weights import weight_arrays
 from hcan.coattention import CoAttention
 from hcan.paper.grouping import plan_steps
 from hcan.paper.job import HcanJob
 from hcan.paper.settings import ABLATIONS, HcanSettings
+from tests.named_weights import weights_of
 from wsd_tag.tokens import tokenize
 
 PRINTED = HcanSettings(
@@ -89,7 +89,7 @@ def coattention(context, gloss, distances, level, settings, w):
 
 
 def plain_scores(job, sentence, training=False):
-    settings, w, inventory = job.settings, weight_arrays(job.model.variables), job.task.inventory
+    settings, w, inventory = job.settings, weights_of(job.model), job.task.inventory
     [target] = sentence.targets
     reach = settings.context_words
 

@@ -5,20 +5,13 @@ import pytest
 import tensorflow as tf
 
 from common.training.devices import Cluster
-from common.training.weights import weight_arrays
 from experiments.benchmarks.hcan import plain_keras
 from experiments.benchmarks.hcan.workload import hcan_inputs, paper_batches
 from experiments.benchmarks.workloads import Workload
 from hcan.paper.job import HcanJob
+from tests.named_weights import shaken
 
 SAMPLE = Workload(sample=True)
-
-
-def shaken(job):
-    rng = np.random.default_rng(0)
-    for variable in job.model.trainable_variables:
-        variable.assign(rng.normal(0, 0.3, variable.shape))
-    return job, weight_arrays(job.model.variables)
 
 
 @pytest.fixture(scope="module")

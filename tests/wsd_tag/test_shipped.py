@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info
 import fofe_wsd
 from common.formats.keys import read_keys
 from experiments import predict
-from experiments.benchmarks.tagging import overlap_scores
+from experiments.benchmarks.plain_text import Document, Labelled, overlap_scores
 from experiments.tabulation.results import PUBLISHED
 from wsd_tag.errors import WsdError
 from wsd_tag.fast import SHIPPED
@@ -178,7 +178,9 @@ def test_disambiguate_takes_pywsds_arguments(real_data):
 def test_plain_text_is_scored_by_overlap():
     gold = [(0, 10, {"a"}), (11, 15, {"b"}), (16, 20, {"c"}), (21, 22, {"d"})]
     spans = [(5, 10, "a"), (11, 15, "c"), (15, 16, "c"), (21, 22, "d"), (30, 31, "d")]
-    assert overlap_scores([gold], [spans]) == {"recall": 50.0, "precision": 40.0}
+    document = Document("", [Labelled(*instance) for instance in gold])
+    found = [Labelled(start, end, {label}) for start, end, label in spans]
+    assert overlap_scores([document], [found]) == {"recall": 50.0, "precision": 40.0}
 
 
 def test_a_table_survives_a_narrow_locale(command):

@@ -19,7 +19,7 @@ _ROW_TARGETS = 12
 _HALF_WEIGHT_RANK = 500  # the word of this rank has half weight in a topic
 
 
-class FastBatch(RowBatch):
+class ContextBatch(RowBatch):
     """Its `tokens` are indices into `vectors`."""
 
     vectors: np.ndarray  # [V, D]
@@ -28,7 +28,7 @@ class FastBatch(RowBatch):
     pos: np.ndarray  # [T, parts of speech], one-hot
 
 
-class Featurizer:
+class FastTables:
     """What the inputs of every text are made from."""
 
     def __init__(self, settings: FastSettings, vectors: np.ndarray, inventory: Inventory) -> None:
@@ -40,12 +40,12 @@ class Featurizer:
         self.pos = is_pos.astype(np.float32)  # [entries, parts of speech]
 
 
-class Inputs:
+class TextInputs:
     """The network's inputs for the instances `chosen`."""
 
-    def __init__(self, featurizer: Featurizer, instances: Instances, chosen: np.ndarray) -> None:
-        settings = featurizer.settings
-        self._featurizer = featurizer
+    def __init__(self, tables: FastTables, instances: Instances, chosen: np.ndarray) -> None:
+        settings = tables.settings
+        self._tables = tables
         self._entries = instances.word[chosen]
         self.rows = TargetRows(instances, chosen, settings.window, _ROW_TARGETS)
 
@@ -54,14 +54,14 @@ class Inputs:
         )
         ends = instances.end[chosen[first_targets]]
         documents = instances.document[chosen[first_targets]]
-        sums = _sentence_sums(featurizer.vectors, instances.tokens, starts, ends)
+        sums = _sentence_sums(tables.vectors, instances.tokens, starts, ends)
         wide_sums = _with_neighbours(sums, documents, settings.topic_sentences)
         self._topics = _unit_variance(np.stack([wide_sums, sums]))
 
     def completed(
         self, members: np.ndarray, batch: Mapping[str, np.ndarray], alone: np.ndarray | int = 0
     ) -> Arrays:
-        """Turns what `rows` gives into a `FastBatch`.
+        """Turns what `rows` gives into a `ContextBatch`.
 
         Where `alone` [T] is true, the target's topic is that of its own sentence only.
         """
@@ -70,16 +70,16 @@ class Inputs:
         first_tokens = tokens[rows, batch["first"][rows, slots]]
         last_tokens = tokens[rows, batch["last"][rows, slots]]
         topic_choice = np.where(alone, 1, 0)  # the wide topics come first
-        completed = FastBatch(
+        completed = ContextBatch(
             tokens=tokens.astype(np.int32),
             sentences=batch["sentences"],
             first=batch["first"],
             last=batch["last"],
             chosen=batch["chosen"],
-            vectors=self._featurizer.vectors[distinct_tokens],
+            vectors=self._tables.vectors[distinct_tokens],
             ends=np.stack([first_tokens, last_tokens], axis=1, dtype=np.int32),
             topics=self._topics[topic_choice, self._sentence_of_target[members]],
-            pos=self._featurizer.pos[self._entries[members]],
+            pos=self._tables.pos[self._entries[members]],
         )
         return cast(Arrays, completed)
 

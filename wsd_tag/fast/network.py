@@ -8,12 +8,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from wsd_tag.arrays import Ops, Tensor
-from wsd_tag.fast.inputs import Featurizer, Inputs
 from wsd_tag.fast.settings import FastSettings
 from wsd_tag.fofe.codes import codes, powers
 from wsd_tag.records import POS_NAMES
-
-__all__ = ["Featurizer", "Inputs", "code_weights", "contexts", "weight_shapes"]
 
 
 def code_weights(settings: FastSettings) -> np.ndarray:
@@ -46,7 +43,7 @@ def contexts(
     batch: Mapping[str, Tensor],
     dropout: Callable[[Tensor], Tensor],
 ) -> Tensor:
-    """[T, sense_size], from the weights `w`, the `table` of `code_weights`, and a `FastBatch`."""
+    """[T, sense_size], from weights `w`, the `table` of `code_weights`, and a `ContextBatch`."""
     width = w["token_in"].shape[0]
 
     def matrix(name: str, columns: int) -> Tensor:

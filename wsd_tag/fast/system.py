@@ -8,7 +8,7 @@ import numpy as np
 from wsd_tag import numpy_ops
 from wsd_tag.arrays import Arrays, require_arrays, unpack_lines
 from wsd_tag.fast import COMPACT
-from wsd_tag.fast.inputs import Featurizer, Inputs
+from wsd_tag.fast.inputs import FastTables, TextInputs
 from wsd_tag.fast.network import code_weights, contexts
 from wsd_tag.fast.settings import FastSettings
 from wsd_tag.glosses.head import MASKED, sense_scores
@@ -36,13 +36,13 @@ class FastSystem(GlossSystem):
         settings = FastSettings.from_values(json.loads(arrays["settings"].tobytes()))
         self.arrays = arrays
         self.calibration = arrays["calibration"]
-        self._featurizer = Featurizer(settings, arrays["vectors"], inventory)
+        self._tables = FastTables(settings, arrays["vectors"], inventory)
         self._table = code_weights(settings)
 
     def ambiguous_scores(
         self, sentences: Sequence[Sentence], instances: Instances, chosen: np.ndarray, width: int
     ) -> np.ndarray:
-        inputs = Inputs(self._featurizer, instances, chosen)
+        inputs = TextInputs(self._tables, instances, chosen)
         scores = np.full((len(chosen), width), MASKED, np.float32)
         for members, rows in inputs.rows.batches(_ROWS):
             batch = inputs.completed(members, rows)

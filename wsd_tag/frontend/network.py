@@ -6,9 +6,7 @@ Axes: L tokens, R readings, K readings that start at one token.
 from collections.abc import Callable, Mapping
 
 from wsd_tag.arrays import Ops, Tensor
-from wsd_tag.frontend.features import CLUES, FACTS, REACH, Featurizer, ending
-
-__all__ = ["ABSENT", "CLUES", "FACTS", "REACH", "Featurizer", "ending", "option_scores"]
+from wsd_tag.frontend.features import CLUES, FACTS
 
 ABSENT = -1e9  # the score of an option that only pads
 
