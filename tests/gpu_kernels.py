@@ -21,7 +21,8 @@ def without_gpu_kernel(function):
     """The operations that would run on the host, each with its types and one of its names."""
     missing = {}
     for node in operations(function):
-        if not any(_fits(kernel, node) for kernel in _gpu_kernels(node.op)):
+        is_message = node.op == "Const" and "/Assert/" in node.name  # of a check in Keras's LSTM
+        if not is_message and not any(_fits(kernel, node) for kernel in _gpu_kernels(node.op)):
             types = [value.type for _, value in sorted(node.attr.items()) if value.type]
             names = ", ".join(tf.as_dtype(own).name for own in types)
             missing[f"{node.op}({names})"] = node.name

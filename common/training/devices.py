@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import logging
 import os
@@ -133,11 +134,24 @@ def _steps_per_call(settings: DeviceSettings) -> int:
 
 def _strategy(name: str) -> tf.distribute.Strategy:
     if name == "multi_worker":
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        return _shared_strategy(tf.distribute.MultiWorkerMirroredStrategy)
     devices = tf.config.list_logical_devices("GPU" if _gpus() else "CPU")
     if name == "mirrored":
-        return tf.distribute.MirroredStrategy([device.name for device in devices])
+        names = tuple(device.name for device in devices)
+        return _shared_strategy(tf.distribute.MirroredStrategy, names)
     return tf.distribute.OneDeviceStrategy(devices[0].name)
+
+
+@functools.cache
+def _shared_strategy(
+    strategy_class: type[tf.distribute.Strategy], *arguments: object
+) -> tf.distribute.Strategy:
+    """One serves all the runs of a process.
+
+    A second would number its exchanges from the start again, and TensorFlow would take them for
+    the first one's.
+    """
+    return strategy_class(*arguments)
 
 
 def _worker_number() -> int:

@@ -1,6 +1,7 @@
 """What a run writes for TensorBoard."""
 
 import contextlib
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ TENSORBOARD = "tensorboard"
 # Each flush to cloud storage uploads the whole events file again, and an object there takes only
 # one write a second.
 REMOTE_FLUSH_SECONDS = 60
-_LONGEST_QUEUE = 1_000_000  # of events; so long that only time makes the writer flush
+_LONGEST_QUEUE = 1_000_000  # of events; so long that the writer never flushes for want of room
 
 
 class Summaries:
@@ -22,28 +23,35 @@ class Summaries:
 
     def __init__(self, folder: RunFolder) -> None:
         self._path = folder.file(TENSORBOARD)
-        self._is_local = folder.is_local
+        self._flush_seconds = 0 if folder.is_local else REMOTE_FLUSH_SECONDS
+        self._flushed_at = time.monotonic()
+        self._waiting: list[tuple[str, float, int]] = []  # each figure's name, value and step
         self._writer = tf.summary.create_noop_writer()
         if folder.writable:
             settings = folder.read_json(MANIFEST)["settings"]
             with file_errors(self._path):
-                self._writer = tf.summary.create_file_writer(
-                    self._path, max_queue=_LONGEST_QUEUE, flush_millis=1000 * REMOTE_FLUSH_SECONDS
-                )
+                self._writer = tf.summary.create_file_writer(self._path, max_queue=_LONGEST_QUEUE)
                 with self._writer.as_default():
                     hparams.hparams({name: _scalar(value) for name, value in settings.items()})
 
     def write(self, prefix: str, figures: Mapping[str, float], step: int) -> None:
-        with file_errors(self._path), self._writer.as_default(step):
-            for name, value in figures.items():
-                tf.summary.scalar(f"{prefix}/{name}", value)
-            if self._is_local:
-                self._writer.flush()
+        self._waiting += [(f"{prefix}/{name}", value, step) for name, value in figures.items()]
+        if time.monotonic() - self._flushed_at >= self._flush_seconds:
+            with file_errors(self._path):
+                self._flush()
 
     def close(self) -> None:
-        """Writes what is still queued, if it can. A failure must not hide why the run is ending."""
+        """Writes what is still waiting, if it can. A failure mustn't hide why the run is ending."""
         with contextlib.suppress(tf.errors.OpError):
+            self._flush()
             self._writer.close()
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        with self._writer.as_default():  # which flushes the file as it ends
+            for name, value, step in waiting:
+                tf.summary.scalar(name, value, step)
+        self._flushed_at = time.monotonic()
 
 
 def _scalar(value: Any) -> Any:

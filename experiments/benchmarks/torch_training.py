@@ -12,7 +12,10 @@ Batch = dict[str, Tensor]
 
 
 def tensors(arrays: Arrays) -> Batch:
-    return {name: torch.from_numpy(np.ascontiguousarray(array)) for name, array in arrays.items()}
+    return {
+        name: torch.from_numpy(np.require(array, requirements="CW"))
+        for name, array in arrays.items()
+    }
 
 
 def autocast(precision: str) -> torch.autocast:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 WINDOWS = 5
+_WINDOW_STEPS = 20
 
 
 class Workload(NamedTuple):
@@ -35,6 +36,15 @@ class Workload(NamedTuple):
 
     def rates(self, work: Callable[[], float], seconds: float = 2.0) -> list[float]:
         return self.interleaved([work], seconds)[0]
+
+    def rates_by_steps(self, step: Callable[[], float]) -> list[float]:
+        """For batches of uneven cost: each contender's windows hold the same steps."""
+        steps = 1 if self.sample else _WINDOW_STEPS
+
+        def window() -> float:
+            return sum(step() for _ in range(steps))
+
+        return self.rates(window, seconds=0)
 
 
 def _rate_in_window(work: Callable[[], float], least_seconds: float) -> float:

@@ -26,7 +26,7 @@ def write_saved_model(embedder: Embedder, path: str) -> None:
         return {"embeddings": embedder.encoder(batch)}
 
     def embed_tokens(tokens: Tensor, first: Tensor, last: Tensor) -> dict[str, Tensor]:
-        ids = module.vocabulary.lookup(tokens)
+        ids = module.vocabulary.lookup(tf.strings.lower(tokens, "utf-8"))
         in_sentence = tf.cast(tokens != "", tf.int32)
         return serve(ids, in_sentence, first[:, None], last[:, None])
 

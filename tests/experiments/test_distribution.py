@@ -41,15 +41,11 @@ tf.train.Checkpoint.write = tf.summary.create_file_writer = None
 """
 # Trains the runs in OTHER_RUNS before the command's own, as starting workers takes long.
 OTHER_RUNS_FIRST = """
-import functools, json, os, signal
-import tensorflow as tf
+import json, os, signal
 from common.training import loop
 from common.training.signals import StoppedError
 from experiments import training
 
-tf.distribute.MultiWorkerMirroredStrategy = functools.cache(
-    tf.distribute.MultiWorkerMirroredStrategy
-)
 scale = loop.rate_scale
 def signalling(step, *rest):
     if step == 4 and json.loads(os.environ["TF_CONFIG"])["task"]["index"] == 1:

@@ -36,7 +36,7 @@ def test_pytorch_fofe(cluster):
             f"hidden.{2 * i}.bias": w[f"hidden_{i}.bias"],
         }
     peer.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
-    batch = {name: array.copy() for name, array in job.batch_of(0).items()}
+    batch = job.batch_of(0)
     assert peer(tensors(batch)).item() * 64 == pytest.approx(
         float(job.model(batch)["loss"]), rel=1e-4
     )

@@ -193,5 +193,5 @@ def test_the_saved_model_gives_the_same_numbers_without_our_code(run, system, se
 
     inputs["last"][0] = 1
     saved = tf.saved_model.load(str(tmp_path / "saved"))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="its sentence's length"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="each target needs"):
         saved.disambiguate(**inputs)

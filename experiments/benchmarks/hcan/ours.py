@@ -21,7 +21,7 @@ def hcan(workload: Workload, precision: str) -> dict[str, list[float]]:
         return predict()
 
     return {
-        "train": workload.rates(training_work(job, cluster), seconds=3),
+        "train": workload.rates_by_steps(training_work(job, cluster)),
         "input": workload.rates(input_work(job, _instances), seconds=1),
         "predict": workload.rates(predict, seconds=0),
         "predict_uncached": workload.rates(predict_afresh, seconds=0),

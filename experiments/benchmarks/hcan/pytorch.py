@@ -224,7 +224,7 @@ def hcan(workload: Workload, precision: str, packed: bool) -> dict[str, list[flo
     rates = {}
     rates["train"] = workload.rates(_training(model, paper_batches(batches), "plain", precision))
     grouped = _training(model, our_batches(batches), "grouped", precision)
-    rates["train_grouped"] = workload.rates(grouped)
+    rates["train_grouped"] = workload.rates_by_steps(grouped)
     model.eval()
     plain = _prediction(model, features, task.test[::_PLAIN_STRIDE], "plain", precision)
     rates["predict"] = workload.rates(plain, seconds=0)
