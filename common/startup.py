@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import gc
 import importlib
 import logging
 import os
@@ -94,7 +95,8 @@ def _set_up_process() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if cpu_has_only_avx2():
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    with _silenced_standard_error():  # TensorFlow's C++ code writes there as it loads
+    # TensorFlow's C++ code writes to standard error as it loads.
+    with _silenced_standard_error(), _never_collected():
         _import_both()
     import tensorflow as tf
 
@@ -104,6 +106,17 @@ def _set_up_process() -> None:
         tf.config.optimizer.set_experimental_options({"remapping": False})
     if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
         tf.get_logger().setLevel(logging.ERROR)
+
+
+@contextlib.contextmanager
+def _never_collected() -> Iterator[None]:
+    """Spares the garbage collector the modules' objects, which it would search again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextlib.contextmanager

@@ -9,7 +9,6 @@ import dataclasses
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from common.formats.keys import key_bytes
 from common.resources import load
@@ -21,9 +20,6 @@ from wsd_tag.folder import FolderSettings
 from wsd_tag.loading import load_system
 from wsd_tag.records import targets_of
 from wsd_tag.settings import Settings, setting
-
-if TYPE_CHECKING:
-    pass
 
 log = logging.getLogger("experiments.predict")
 
@@ -37,8 +33,8 @@ class PredictSettings(Settings):
 
 
 def main(argv: Sequence[str]) -> None:
-    kinds = FolderSettings, PredictSettings, outputs.OverwriteSettings, PrecisionSettings
-    arguments = cli.parse(argv, __doc__, *kinds)
+    groups = FolderSettings, PredictSettings, outputs.OverwriteSettings, PrecisionSettings
+    arguments = cli.parse(argv, __doc__, *groups)
     corpus, name = map(arguments.required, ("corpus", "output"))
     model_dir = arguments.optional("model_dir")
     sentences = load.corpus(corpus).value

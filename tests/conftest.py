@@ -17,6 +17,8 @@ import tensorflow as tf  # noqa: E402
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
+# Optimising a tiny model's graph takes far longer than running it. New processes still do it.
+tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -152,10 +154,22 @@ def test_another_seed_gives_other_weights(fofe, tmp_path):
         fofe.assert_matches(tmp_path, 1e-3)
 
 
-def test_a_folder_in_use_is_refused(fofe, command, tmp_path):
-    with lock.claimed(RunFolder(tmp_path)):
-        status, _, err = command(*fofe.command(tmp_path))
-    assert (status, err) == (1, f"error: {tmp_path}: in use by another process\n")
+HOLDS_THE_FOLDER = """
+import sys
+from common.training import lock
+from common.training.folder import RunFolder
+with lock.claimed(RunFolder(sys.argv[1])):
+    print("claimed", flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_folder_in_use_is_refused(fofe, tmp_path):
+    command = [sys.executable, "-c", HOLDS_THE_FOLDER, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline().strip() == b"claimed"
+        with pytest.raises(WsdError, match="in use by another process"):
+            fofe.train(tmp_path)
 
 
 def test_early_stopping_keeps_the_best(fofe, tmp_path, monkeypatch):

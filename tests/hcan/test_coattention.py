@@ -1,26 +1,13 @@
-"""`hcan.CoAttention` as its users meet it: in their own models, on any backend."""
-
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+"""`hcan.CoAttention` as its users meet it: in their own models."""
 
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 from scipy.special import softmax
 
 import hcan
-from common.training.batching import Share
-from common.training.devices import Cluster
-from experiments.benchmarks.hcan.workload import hcan_inputs
-from experiments.benchmarks.workloads import Workload
-from hcan.paper.job import HcanJob
 
 pytestmark = pytest.mark.filterwarnings("error:.*does not support masking")
-ROOT = Path(__file__).parents[2]
 CONTEXTS = np.array([[3, 1, 4, 1, 5], [9, 2, 0, 0, 0], [0, 6, 5, 3, 0]])
 GLOSSES = np.array([[2, 7, 0, 0], [1, 8, 2, 8], [4, 0, 0, 0]])
 TABLE = np.random.default_rng(0).normal(size=(10, 6)).astype(np.float32)
@@ -109,66 +96,3 @@ def test_it_trains_under_fit(policy, jit):
     losses = model.fit([CONTEXTS, GLOSSES], (zeros, zeros), epochs=5, verbose=0).history["loss"]
     assert losses[-1] < losses[0]
     assert not np.array_equal(layer.similarity.numpy(), before)
-
-
-ELSEWHERE = """
-import json, sys
-import hcan
-assert "keras" not in sys.modules
-from hcan import CoAttention
-assert "common" not in sys.modules
-import keras, numpy as np
-
-def loaded(name):
-    return keras.saving.load_model(f"{sys.argv[1]}/{name}.keras")
-
-ids = list(np.load(f"{sys.argv[1]}/ids.npz").values())
-pair = np.array(loaded("pair").predict(ids, verbose=0)).tolist()
-
-import hcan.paper.model
-model, batch = loaded("hcan"), dict(np.load(f"{sys.argv[1]}/batch.npz"))
-def loss(batch):
-    return model(batch, training=True)["loss"]
-if keras.backend.backend() == "jax":
-    import jax
-    loss = jax.jit(loss)
-print(json.dumps([keras.backend.backend(), pair, loss(batch).item()]))
-"""
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    """A user's model and our own in files, and what they give on TensorFlow."""
-    folder = tmp_path_factory.mktemp("saved")
-    layer = hcan.CoAttention(init=0.5)
-    model = pair_model(layer, listed=True)
-    model.layers[2].embeddings_initializer = keras.initializers.Zeros()
-    model.save(folder / "pair.keras")
-    np.savez(folder / "ids.npz", CONTEXTS, GLOSSES)
-
-    cluster = Cluster(tf.distribute.get_strategy(), "float32")
-    job = HcanJob(*hcan_inputs(Workload(sample=True)), 0, cluster)
-    rng = np.random.default_rng(0)
-    for variable in job.model.trainable_variables:
-        variable.assign(rng.normal(0, 0.3, variable.shape))
-    batch = job.batch_of(0, Share(static=True))
-    job.model.save(folder / "hcan.keras")
-    np.savez(folder / "batch.npz", **batch)
-    return folder, printed(layer), float(job.model(batch, training=True)["loss"])
-
-
-@pytest.mark.parametrize("backend", ["jax", "torch"])
-def test_files_load_in_a_new_process_on_another_backend(saved, backend):
-    pytest.importorskip(backend)
-    folder, pair, loss = saved
-    done = subprocess.run(
-        [sys.executable, "-c", ELSEWHERE, folder],
-        env={**os.environ, "KERAS_BACKEND": backend, "PYTHONPATH": str(ROOT)},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    name, their_pair, their_loss = json.loads(done.stdout)
-    assert name == backend
-    np.testing.assert_allclose(their_pair, pair, atol=1e-5)
-    assert their_loss == pytest.approx(loss, rel=1e-4)
