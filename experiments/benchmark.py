@@ -30,6 +30,7 @@ SUITES = {
     "tag_long": tagging.long_input,
     "systems": systems.systems,
     "commands": shell.commands,
+    "predict": shell.prediction,
     "memory": shell.memory,
 }
 
@@ -40,7 +41,7 @@ class BenchmarkSettings(Settings):
         ("hcan", "fofe", "knn", "tag"), "What to time.", choices=tuple(SUITES)
     )
     pywsd: str = setting(".venv/pywsd/bin/python", "A Python with pywsd, as make benchmark makes.")
-    runs: str = setting("runs/reproduce", "The run folders that the systems suite times.")
+    runs: str = setting("runs/reproduce", "The run folders for the suites systems and predict.")
     json: bool = setting(False, "Print a line of JSON for each ratio.")
     sample: bool = setting(False, "Only check that it runs, on the embedded sample.")
 

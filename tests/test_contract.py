@@ -18,7 +18,7 @@ import tensorflow as tf
 from common.formats.keys import read_keys
 from common.resources import load
 from common.runs.kind import Kind
-from common.training import devices, loop
+from common.training import devices, loop, optimizer
 from common.training.feed import distributed_batches
 from common.training.settings import DeviceSettings, TrainingSettings
 from common.training.signals import StoppedError
@@ -95,6 +95,8 @@ def runs(tmp_path_factory, encoders):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(kinds, "_TABLE", dict(kinds._TABLE))  # so that no other test meets the toy
         kinds.register(*TOY)
+        # Where a gradient is zero but for rounding, Adam's usual ε would make a whole step of that.
+        patch.setattr(optimizer, "EPSILON", 1e-5)
         yield Runs(tmp_path_factory.mktemp("contract"), encoders["roberta"])
 
 
@@ -160,8 +162,7 @@ def test_two_replicas_match_one_device(runs, name, tmp_path):
     runs.train(name, tmp_path, strategy="mirrored", logical_cpus=2)
     results = [json.loads(path.read_text()) for path in tmp_path.rglob("result.json")]
     assert 2 in [result["hardware"].get("replicas") for result in results]
-    # Sums are taken in another order, and Adam magnifies the rounding of a tiny gradient.
-    assert_same_weights(tmp_path, runs.unbroken(name), 4e-4)
+    assert_same_weights(tmp_path, runs.unbroken(name), 2e-4)  # sums are taken in another order
 
 
 @pytest.mark.parametrize("name", NAMES)

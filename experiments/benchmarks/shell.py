@@ -60,6 +60,16 @@ def commands(workload: Workload) -> Iterator[dict[str, Any]]:
         yield {"name": name, **median_cost(arguments)}
 
 
+def prediction(workload: Workload) -> Iterator[dict[str, Any]]:
+    """`predict` on ALL with the papers' models among the run folders, and TensorFlow's import."""
+    yield {"name": "import tensorflow", **median_cost(["-c", "import tensorflow"])}
+    for name in ("fofe", "fofe_knn", "hcan"):  # as quickstart and reproduce call them
+        folder = Path(workload.runs, name)
+        if folder.is_dir():
+            flags = [f"--model_dir={folder}", "--corpus=ALL", "--output=-"]
+            yield {"name": f"predict {name}", **median_cost(["-m", "experiments.predict", *flags])}
+
+
 def median_cost(arguments: Sequence[object]) -> dict[str, float]:
     """The median "seconds" of several processes, and their largest "peak_mb"."""
     costs = [timed(arguments) for _ in range(WINDOWS)]
