@@ -10,10 +10,12 @@ such models; any other kind in the table of kinds works too. With --help, each l
 from collections.abc import Sequence
 
 from experiments import cli, outcome, training
+from wsd_tag import kinds
 
 
 def train(argv: Sequence[str]) -> training.Trained:
-    return training.train(training.chosen_kind(argv, default="hcan"), argv, __doc__)
+    doc = f"{__doc__}The kinds are {', '.join(kinds.names())}."
+    return training.train(training.chosen_kind(argv, default="hcan"), argv, doc)
 
 
 def main(argv: Sequence[str]) -> None:

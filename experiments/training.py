@@ -9,6 +9,8 @@ from common.runs.kind import Inputs, Kind
 from experiments import cli
 from wsd_tag import kinds
 from wsd_tag.arguments import Arguments
+from wsd_tag.command.flags import UnknownFlagError
+from wsd_tag.errors import WsdError
 from wsd_tag.settings import Settings, setting
 
 type Trained = tuple[dict[str, Any] | None, Task]  # the result, which only the chief worker gets
@@ -41,7 +43,10 @@ def arguments_of(name: str, argv: Sequence[str], doc: str | None = "") -> Argume
     flags = {field.name for group in groups for field in dataclasses.fields(group)}
     if "model" not in flags and cli.peek(argv, "model") == name:
         groups = (_ModelFlag, *groups)
-    return cli.parse(argv, doc, *groups, ignoring=kind.ignored_settings)
+    try:
+        return cli.parse(argv, doc, *groups, ignoring=kind.ignored_settings)
+    except UnknownFlagError as error:
+        raise WsdError(f"{error} (the kind of model is {name})") from None
 
 
 def inputs_of(name: str, arguments: Arguments) -> Inputs:

@@ -101,10 +101,11 @@ def runs(tmp_path_factory, encoders):
 
 
 @pytest.fixture(scope="module")
-def moved(runs, tmp_path_factory):
+def moved(runs, tmp_path_factory, request):
     """Holds a copy of each run, with the answers and the words that one new process got from it."""
     home = tmp_path_factory.mktemp("moved")
-    names = [name for name in NAMES if gives_senses(name)]
+    tests = [item for item in request.session.items if request.fixturename in item.fixturenames]
+    names = filter(gives_senses, [test.callspec.params["name"] for test in tests])  # as -k chose
     folders = [shutil.copytree(runs.unbroken(name), home / name) for name in names]
     command = [sys.executable, "-c", NEW_PROCESS, *folders]
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)

@@ -13,7 +13,7 @@ Batch = dict[str, Tensor]
 
 def tensors(arrays: Arrays) -> Batch:
     return {
-        name: torch.from_numpy(np.require(array, requirements="CW"))
+        name: torch.from_numpy(np.require(array, requirements=["C", "W"]))
         for name, array in arrays.items()
     }
 

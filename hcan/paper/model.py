@@ -43,8 +43,8 @@ class Matched(NamedTuple):
 class Hcan(keras.Model):
     """Scores each context of a group against each of its entry's glosses.
 
-    A variant overrides `match`, makes any layers of its own in `build`, and annotates `settings`
-    with its own class. `vocabulary`, `senses` and `entries` are the lengths of the three tables.
+    A variant overrides `match` or a step of it, makes its own layers in `build`, and annotates
+    `settings` with its class. `vocabulary`, `senses` and `entries` are the three tables' lengths.
     """
 
     settings: HcanSettings
@@ -216,6 +216,18 @@ class Hcan(keras.Model):
             no_similarity = ops.zeros_like(sense_shares(batch))
             return Matched(no_similarity, target_state(states, batch))
 
+        levels = self.match_levels(batch, training)
+        if not self.settings.is_hierarchical:
+            return levels[self.settings.levels[0]]  # equations 15 and 17
+
+        word, sentence = levels["word"], levels["sentence"]
+        alpha = self.word_share(levels, batch, training)
+        similarity = alpha * word.similarity + (1 - alpha) * sentence.similarity  # equation 19
+        context = ops.cast(self.transfer(word.context), "float32") + sentence.context  # equation 20
+        return Matched(similarity, context)
+
+    def match_levels(self, batch: HcanBatch, training: bool = False) -> dict[str, Matched]:
+        """Each level's own μ and ĉ."""
         levels = {}
         for level, attended in self.attend(batch, training).items():
             c = ops.cast(attended.context, "float32")
@@ -225,14 +237,11 @@ class Hcan(keras.Model):
                 similarity = self.settings.word_scale * similarity
             context = ops.sum(c * sense_shares(batch)[..., None], axis=2)  # equations 11 and 14
             levels[level] = Matched(similarity, context)
-        if not self.settings.is_hierarchical:
-            return levels[self.settings.levels[0]]  # equations 15 and 17
+        return levels
 
-        word, sentence = levels["word"], levels["sentence"]
-        alpha = ops.sigmoid(self.balance)
-        similarity = alpha * word.similarity + (1 - alpha) * sentence.similarity  # equation 19
-        context = ops.cast(self.transfer(word.context), "float32") + sentence.context  # equation 20
-        return Matched(similarity, context)
+    def word_share(self, levels: dict[str, Matched], batch: HcanBatch, training: bool) -> Tensor:
+        """α of equation 19: one number here, but anything that broadcasts to [G, K, N] will do."""
+        return ops.sigmoid(self.balance)
 
     def _rank_prior(self, batch: HcanBatch, training: bool) -> Tensor:
         """A fixed Zipf prior. A learned one is too steep, as SemCor gave WordNet its order."""

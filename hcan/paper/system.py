@@ -46,7 +46,8 @@ class HcanSystem:
             features.settings, *features.table_sizes, dtype=policy, name="hcan"
         )
         self.model.build(None)
-        self.model.embedding.table.assign(vectors.astype(np.float32))
+        # Stored vectors have 16 bits, which Keras widens much faster than NumPy does.
+        self.model.embedding.table.assign(keras.ops.cast(vectors, "float32"))
         self._score: Callable[..., Tensor] | None = None
 
     @classmethod

@@ -113,7 +113,7 @@ def test_flagfiles_as_people_write_them(tmp_path):
         ("--dropout=1", "--dropout=1.0: must be below 1"),
         ("--learning_rate=nan", "must be a finite number"),
         ("--epochs=many", "--epochs=many"),
-        ("--modle=hcan", "Unknown command line flag 'modle'"),
+        ("--modle=hcan", "Unknown command line flag 'modle'.*the kind of model is hcan"),
         ("--ablation=all", "must be one of none, "),
         ("--instances_per_lemma=99", "at most --batch_size=12"),
         ("--flagfile=absent", "no such flagfile"),

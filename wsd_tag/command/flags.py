@@ -27,6 +27,10 @@ _DEFINERS: dict[Any, Callable[..., Any]] = {
 }
 
 
+class UnknownFlagError(WsdError):
+    """No group of settings declares the flag."""
+
+
 def parse(
     argv: Sequence[str],
     doc: str | None,
@@ -51,6 +55,8 @@ def parse(
     values = _declared(groups)
     try:
         _, *others = values(["program", *own_argv])
+    except flags.UnrecognizedFlagError as error:
+        raise UnknownFlagError(str(error)) from None
     except flags.Error as error:
         raise WsdError(str(error)) from None
     if positional is not None and len(others) != len(positional):
