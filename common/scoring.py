@@ -1,5 +1,6 @@
 """The scorer, with the rules of Raganato, Camacho-Collados and Navigli's (2017) framework."""
 
+import collections
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -53,6 +54,26 @@ def score(gold: Answers, predicted: Answers, shares: Shares | None = None) -> Sc
         instances=len(gold),
         answered=len(answered),
     )
+
+
+def sense_f1s(gold: Answers, predicted: Answers, shares: Shares | None = None) -> dict[str, float]:
+    """Each gold sense's F1, in per cent. Their mean is the macro F1 of Maru et al. (2022).
+
+    A right answer is a true positive for every gold sense of its instance. A wrong one is a false
+    negative for each of them, and a false positive for itself. Several answers each count in part.
+    """
+    hits: dict[str, float] = collections.defaultdict(float)
+    mistakes: dict[str, float] = collections.defaultdict(float)  # false positives and negatives
+    for id, senses in gold.items():
+        answers = set(predicted.get(id, ()))
+        own_shares = (shares or {}).get(id) or {answer: 1 / len(answers) for answer in answers}
+        credit = sum(share for answer, share in own_shares.items() if answer in senses)
+        for sense in senses:
+            hits[sense] += credit
+            mistakes[sense] += 1 - credit
+        for answer in answers.difference(senses):
+            mistakes[answer] += own_shares[answer]
+    return {sense: 200 * own / (2 * own + mistakes[sense]) for sense, own in hits.items()}
 
 
 def calibration_error(gold: Answers, predicted: Answers, confidence: Mapping[str, float]) -> float:

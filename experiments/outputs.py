@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common.files import files_under, is_read_only, require_writable, staged
 from common.formats.keys import read_keys
-from common.formats.readers import XML_SUFFIXES, corpus_files, key_file
+from common.formats.readers import XML_SUFFIXES, corpus_files, is_json_lines, key_file
 from common.resources import load, store
 from common.training.folder import CONTENTS
 from wsd_tag.errors import WsdError, reading
@@ -40,7 +40,8 @@ class Output:
     """A place that a command may write to. Make it before the long work, as that checks it.
 
     `is_earlier` tells whether a file is an output of this `kind`. `inputs` are the files that the
-    command reads, or would read if they existed.
+    command reads, or would read if they existed. Only with `is_corpus` may the output have the
+    name of a corpus or a gold key.
     """
 
     def __init__(
@@ -50,10 +51,12 @@ class Output:
         is_earlier: Callable[[Path], bool],
         overwrite: bool = False,
         inputs: Iterable[Path] = (),
+        is_corpus: bool = False,
     ) -> None:
         self.name, self.path = str(name), Path(name).expanduser()
         self._kind, self._is_earlier, self._overwrite = kind, is_earlier, overwrite
         self._inputs = list(inputs)
+        self._is_corpus = is_corpus
         self._descriptor = 1 if name == STANDARD_OUTPUT else _descriptor_of(self.path)
         self._check()
 
@@ -99,11 +102,12 @@ class Output:
             raise WsdError(f"{self.name}: {objection}; choose another name, or add --overwrite")
 
     def _objection(self, target: Path) -> str:
-        gold = _GOLD_WORD if target.exists() else _GOLD_SUFFIX
-        if target.suffix != ".html" and any(gold.search(p.name) for p in (self.path, target)):
-            return "is named as a gold key"
-        if target.suffix.lower() in XML_SUFFIXES:
-            return "is named as a corpus"
+        if not self._is_corpus:
+            gold = _GOLD_WORD if target.exists() else _GOLD_SUFFIX
+            if target.suffix != ".html" and any(gold.search(p.name) for p in (self.path, target)):
+                return "is named as a gold key"
+            if target.suffix.lower() in XML_SUFFIXES:
+                return "is named as a corpus"
         if _belongs_to_a_run(target):
             return "is a file of a run folder"
         if target.exists() and target.stat().st_size and not self._is_earlier(target):
@@ -139,7 +143,8 @@ def corpus_inputs(name: str) -> list[Path]:
     files = corpus_files(path)
     folders = {file.parent for file in files}
     definitions = [p for f in folders for kind in ("*.dtd", "*.ent") for p in f.glob(kind)]
-    return [*files, *map(key_file, files), *definitions]
+    keys = [key_file(file) for file in files if not is_json_lines(file)]
+    return [*files, *keys, *definitions]
 
 
 def flagfiles(argv: Sequence[str]) -> list[Path]:

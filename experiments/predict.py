@@ -26,7 +26,7 @@ log = logging.getLogger("experiments.predict")
 
 @dataclasses.dataclass(frozen=True)
 class PredictSettings(Settings):
-    corpus: str = setting("", "An XML file or folder, or a name such as ALL or senseval2.")
+    corpus: str = setting("", "A file or folder, or a name such as ALL or senseval2.")
     output: str = setting(
         "", "The key file to write, or - for standard output. A .gz is compressed."
     )

@@ -30,7 +30,7 @@ _POINTS, _LABELS = "tensorboard/points.tsv", "tensorboard/labels.tsv"
 
 @dataclasses.dataclass(frozen=True)
 class ViewSettings(Settings):
-    corpus: str = setting("", "An XML file or folder, or a name such as ALL or semcor.")
+    corpus: str = setting("", "A file or folder, or a name such as ALL or semcor.")
     instance: str = setting("", "HCAN: the id of the instance to show.")
     output: str = setting("", "HCAN: also write a standalone page, named *.html, or -.")
     lemma: str = setting("", f"FOFE: the word whose first {_MOST_POINTS} instances to show.")

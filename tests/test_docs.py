@@ -16,7 +16,7 @@ from wsd_tag.records import gold_of
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "BUILD.md", *sorted(ROOT.glob("docs/*.md"))]
 # These commands are run. The others need real data or many minutes, so only their flags are read.
-QUICK_COMMANDS = {"tag", "predict", "score", "export"}
+QUICK_COMMANDS = {"tag", "predict", "score", "export", "convert"}
 
 
 class FlagsWereRead(BaseException):

@@ -28,7 +28,7 @@ _TEST_SHARE = 0.1  # of the training documents, where there is no test set
 class TaskSettings(Settings):
     train: str = setting(
         "semcor",
-        "Training corpus: semcor, hard, interest, line, serve, sample, or an XML file or folder.",
+        "Training corpus: semcor, hard, interest, line, serve, sample, or a file or folder.",
         path=True,
     )
     dev: str = setting(

@@ -9,7 +9,7 @@ from common.formats.content import Content, content_of, joined, pos_of, required
 from common.formats.heads import Draft, draft_of
 from common.formats.markup import Element
 from wsd_tag.errors import WsdError
-from wsd_tag.records import Sentence, Target
+from wsd_tag.records import GuessedTarget, Sentence, Target
 
 # The Penn Treebank's empty elements, such as *T*-1, which Senseval-3 and SemEval-2007 left in.
 _TRACE = re.compile(r"\*(?:[A-Z?]+\*)?(?:-\d+)?")
@@ -51,7 +51,8 @@ def _target(element: Element, position: int, tag: str, path: Path) -> Target:
             f"{path}: {id} has pos={tag}; expected NOUN, VERB, ADJ, ADV or a Penn Treebank "
             "tag for one of them"
         )
-    return Target(id, position, lemma.lower(), pos)
+    target_class = GuessedTarget if element.get("guessed") == "true" else Target
+    return target_class(id, position, lemma.lower(), pos)
 
 
 def _without_traces(content: Content) -> Content:

@@ -126,10 +126,15 @@ def _guesses(
                 _Guess(spelling, positions, pos=pos) for spelling in dict.fromkeys(spellings)
             ]
     if not _is_named(target, marks[head]):
-        word = target.lemma or sentence.words[head]
-        for spelling in dict.fromkeys((word, word.replace("-", ""))):
-            guesses.append(_Guess(spelling, [head], target.lemma, target.pos))
+        guesses += plain_guesses(sentence, target)
     return guesses
+
+
+def plain_guesses(sentence: Sentence, target: Target) -> list[_Guess]:
+    """The ways to read a target that has no satellites."""
+    word = target.lemma or sentence.words[target.position]
+    spellings = dict.fromkeys((word, word.replace("-", "")))
+    return [_Guess(spelling, [target.position], target.lemma, target.pos) for spelling in spellings]
 
 
 def _context(sentence: Sentence, target: Target, guess: _Guess) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from common.files import files_under
-from common.formats import all_words, lexical_sample, markup, semcor
+from common.formats import all_words, json_lines, lexical_sample, markup, semcor, ufsac
 from common.formats.collector import collector_paused
 from common.formats.content import joined
 from common.formats.heads import Draft, completed
@@ -18,8 +18,10 @@ from wsd_tag.errors import WsdError, reading
 from wsd_tag.records import Sentence, Target, UnreadableLabels, targets_of
 
 XML_SUFFIXES = (".xml", ".pos")
-_STRUCTURE = (semcor.ROOT, "context", "text", "lexelt", "instance", "sentence", "s")
-_COMPRESSED_XML = re.compile(r"\.(?:xml|pos)\.(?:gz|xz|bz2|zip|zst)$", re.IGNORECASE)
+CORPUS_SUFFIXES = (*XML_SUFFIXES, json_lines.SUFFIX)
+_STRUCTURE = (semcor.ROOT, "context", "text", "document", "lexelt", "instance", "sentence", "s")
+_COMPRESSED = re.compile(r"\.(?:xml|pos|jsonl)\.(?:gz|xz|bz2|zip|zst)$", re.IGNORECASE)
+_OTHER_SUFFIXES = (".json", ".ndjson", ".csv", ".tsv", ".conllu", ".parquet", ".xlsx")
 _BACKUP = re.compile(r"(?:~|\.bak|\.orig)$", re.IGNORECASE)
 _CORPUS_START = re.compile(rb"\W*?(?:<[?!][^>]*>\s*)*<(?:corpus|lexelt|contextfile)\b")
 
@@ -30,10 +32,14 @@ class _Filed(NamedTuple):
 
 
 def corpus_files(path: Path) -> list[Path]:
-    """The file `path`, or the XML files (.xml, .pos) at any depth in the folder `path`."""
+    """The file `path`, or the files with `CORPUS_SUFFIXES` at any depth in the folder `path`."""
     if not path.is_dir():
         return [path]
-    return [file for file in files_under(path) if file.suffix.lower() in XML_SUFFIXES]
+    return [file for file in files_under(path) if file.suffix.lower() in CORPUS_SUFFIXES]
+
+
+def is_json_lines(file: Path) -> bool:
+    return file.suffix.lower() == json_lines.SUFFIX
 
 
 def key_file(corpus: Path) -> Path:
@@ -56,7 +62,7 @@ def read_corpus(path: Path) -> list[Sentence]:
         _refuse_passed_over(path)
     filed = [entry for file in corpus_files(path) for entry in _read_file(file)]
     if not filed:
-        raise WsdError(f"{path}: holds no instances, as no file in it ends in .xml or .pos")
+        raise WsdError(f"{path}: holds no instances, as no file in it ends in .xml, .pos or .jsonl")
     sentences = [sentence for _, sentence in filed]
     if _repeated_id(sentences):
         sentences = [_with_full_ids(entry) for entry in filed]
@@ -66,6 +72,8 @@ def read_corpus(path: Path) -> list[Sentence]:
 
 
 def _root_tag(path: Path) -> str:
+    if is_json_lines(path):
+        return ""
     with reading(path), path.open("rb") as file:
         prolog, _ = markup.read_prolog(file, path)
     return prolog.root
@@ -74,9 +82,9 @@ def _root_tag(path: Path) -> str:
 def _refuse_passed_over(folder: Path) -> None:
     """A corpus under another name would be left out of the folder without a word."""
     for path in files_under(folder):
-        if path.suffix.lower() in XML_SUFFIXES or _BACKUP.search(path.name):
+        if path.suffix.lower() in CORPUS_SUFFIXES or _BACKUP.search(path.name):
             continue
-        if _COMPRESSED_XML.search(path.name):
+        if _COMPRESSED.search(path.name):
             if not path.with_suffix("").exists():
                 raise WsdError(f"{path}: is compressed; unpack it, or move it out of the folder")
             continue
@@ -99,13 +107,26 @@ def _with_full_ids(entry: _Filed) -> Sentence:
 
 
 def _read_file(path: Path) -> list[_Filed]:
+    if not is_json_lines(path):
+        return _read_xml(path)
+    sentences = completed(list(json_lines.read_drafts(path)))
+    if not targets_of(sentences):
+        raise WsdError(f'{path}: holds no instances, as no line has a "span"')
+    return [_Filed(joined(path.stem), sentence) for sentence in sentences]
+
+
+def _read_xml(path: Path) -> list[_Filed]:
+    if path.suffix.lower() in _OTHER_SUFFIXES:
+        raise WsdError(
+            f"{path}: not a format that we read; a corpus is XML, or JSON Lines named *.jsonl"
+        )
     drafts = list(_drafts(path))
     sentences = completed([draft for _, draft in drafts])
     filed = [_Filed(item, sentence) for (item, _), sentence in zip(drafts, sentences, strict=True)]
     if not any(sentence.targets for _, sentence in filed):
         raise WsdError(
-            f"{path}: holds no instances in SemCor, all-words or lexical-sample XML, which mark "
-            "them with lexsn=, <instance> or <head>"
+            f"{path}: holds no instances in SemCor, UFSAC, all-words or lexical-sample XML, which "
+            "mark them with lexsn=, wn30_key=, <instance> or <head>"
         )
     if key_file(path).exists() and not is_semcor(path):
         return _with_keys(filed, path)
@@ -116,6 +137,7 @@ def _drafts(path: Path) -> Iterator[tuple[str, Draft]]:
     """Each sentence of the file, after its item."""
     in_semcor, lexelt = False, None
     document, item, number = path.stem, "", 0
+    unnamed_documents = itertools.count()
     for event, element in markup.elements(path, _STRUCTURE):
         tag = element.tag
         if tag == "instance" and lexelt is None and event != "done":
@@ -135,13 +157,19 @@ def _drafts(path: Path) -> Iterator[tuple[str, Draft]]:
             if tag == "text" or (in_semcor and tag == "context"):
                 document = element.get("id") or element.get("filename") or path.stem
                 item, number = joined(element.get("id", "")), 0
+            elif tag == "document":  # UFSAC's
+                document = element.get("id") or f"{path.stem}.d{next(unnamed_documents):03}"
+                item, number = joined(document), 0
         elif in_semcor:
             if tag == "s":
                 yield "", Draft(semcor.read_sentence(element, document, number), {})
                 number += 1
                 element.clear()
+        elif tag == "sentence" and ufsac.is_sentence(element):
+            yield item, Draft(ufsac.read_sentence(element, document, number), {})
+            number += 1
+            element.clear()
         elif tag == "sentence" or (tag == "s" and _is_whole_sentence(element)):
-            _refuse_other_formats(element, path)
             yield item, all_words.read_sentence(element, document, path)
             element.clear(keep_tail=True)
         elif tag == "text":
@@ -169,14 +197,6 @@ def _refuse_unread_instances(root: markup.Element, path: Path) -> None:
                 f"{path}, line {element.sourceline}: <{element.tag}> {id!r} is in no <text>, "
                 "<sentence> or <lexelt>"
             )
-
-
-def _refuse_other_formats(sentence: markup.Element, path: Path) -> None:
-    if len(sentence) and "surface_form" in sentence[0].attrib:
-        raise WsdError(
-            f"{path}: UFSAC's format is not read; UFSAC's tools convert it to the unified "
-            "all-words XML of Raganato et al."
-        )
 
 
 def _with_keys(filed: list[_Filed], corpus: Path) -> list[_Filed]:

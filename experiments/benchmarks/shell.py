@@ -27,6 +27,7 @@ COMMANDS = (
     "predict",
     "tag",
     "score",
+    "convert",
     "tables",
     "quickstart",
     "reproduce",

@@ -6,11 +6,12 @@ from common.corpora.task import HELD_OUT
 from common.resources import store
 from common.scoring import DEVELOPMENT_SET
 from experiments import training
+from experiments.contest.bootstrap import RESAMPLES, interval, paired_p_value
+from experiments.contest.familiarity import Familiarity
 from experiments.departures import BASE, STUDIES, result_name
 from experiments.tabulation.render import Table
 from experiments.tabulation.results import read_record
-from experiments.tabulation.scoreboard import SEEDS_NOTE, Familiarity, Scoreboard
-from experiments.tabulation.statistics import RESAMPLES, interval, paired_p_value
+from experiments.tabulation.scoreboard import SEEDS_NOTE, Scoreboard
 
 _PAIRS = (
     ("hcan", "ims_emb"),

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from common.formats.keys import read_keys
 from common.resources import store
 from common.scoring import SET_NAMES
+from experiments.contest.bootstrap import paired_p_value
+from experiments.contest.familiarity import Familiarity
 from experiments.tabulation import quoted
 from experiments.tabulation.render import Table
-from experiments.tabulation.scoreboard import SEEDS_NOTE, Familiarity, Scoreboard
-from experiments.tabulation.statistics import paired_p_value
+from experiments.tabulation.scoreboard import SEEDS_NOTE, Scoreboard
 from wsd_tag.records import POS_NAMES, key_pos
 
 _CELLS_NOTE = (

@@ -7,12 +7,12 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from experiments.contest.bootstrap import interval
 from experiments.outputs import Output
 from experiments.recipes import TEXT_SIZES
 from experiments.tabulation import quoted
 from experiments.tabulation.scoreboard import Scoreboard
 from experiments.tabulation.speeds import points
-from experiments.tabulation.statistics import interval
 
 _MAKER = "fofe-hcan tables"  # marks a PNG file as ours
 _PAPER_WORDS = 8e8

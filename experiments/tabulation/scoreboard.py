@@ -1,6 +1,5 @@
 """The results in a folder, scored against the evaluation sets."""
 
-import enum
 import functools
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,10 @@ import numpy as np
 from common.formats.keys import read_keys
 from common.resources import load, store
 from common.scoring import subsets
+from experiments.contest.familiarity import familiarity_of
 from experiments.tabulation.results import read_results
-from wsd_tag.records import key_pos
 
 SEEDS_NOTE = "With several seeds, ours is their mean. "
-
-
-class Familiarity(enum.IntEnum):
-    """How well SemCor knows an instance's gold sense."""
-
-    MOST_FREQUENT = enum.auto()  # of its word's senses
-    RARER = enum.auto()
-    NEW_SENSE = enum.auto()  # SemCor has the word, but never in this sense
-    NEW_WORD = enum.auto()
 
 
 class Scoreboard:
@@ -54,19 +44,4 @@ class Scoreboard:
     @functools.cached_property
     def familiarity(self) -> np.ndarray:
         """A `Familiarity` for each instance of ALL."""
-        counts = load.semcor_sense_counts()
-        inventory = load.inventory("wordnet").value
-        levels = []
-        for gold_senses in self.gold.values():
-            lemma = gold_senses[0].rpartition("%")[0]
-            candidates = inventory.candidates(lemma, key_pos(gold_senses[0]))
-            seen = [key for key in candidates if key in counts]
-            if not seen:
-                levels.append(Familiarity.NEW_WORD)
-            elif max(seen, key=counts.__getitem__) in gold_senses:
-                levels.append(Familiarity.MOST_FREQUENT)
-            elif set(seen) & set(gold_senses):
-                levels.append(Familiarity.RARER)
-            else:
-                levels.append(Familiarity.NEW_SENSE)
-        return np.array(levels)
+        return familiarity_of(self.gold, load.inventory("wordnet").value)

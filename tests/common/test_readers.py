@@ -257,7 +257,7 @@ def test_entities_reach_no_other_file_and_stay_small(tmp_path, doctype, cause):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("u.xml", '<corpus><sentence><word surface_form="It"/></sentence></corpus>', "UFSAC"),
+        ("u.xml", '<corpus><sentence><word surface_form="It"/></sentence></corpus>', "holds no"),
         ("u.xml", '<corpus><sentence><wf id="t1">It</wf></sentence></corpus>', "holds no inst"),
         ("u.xml.xz", "", "is compressed"),
         ("u.train", ALL_WORDS, "end its name in .xml"),

@@ -12,13 +12,13 @@ from experiments import reproduce, tables
 from experiments.baselines.frequency import FrequentSense
 from experiments.baselines.ims import Ims, universal_tag
 from experiments.baselines.lesk import Lesk
+from experiments.contest.bootstrap import interval, paired_p_value
 from experiments.departures import STUDIES
 from experiments.recipes import RECIPES, Recipe
 from experiments.tabulation import plots, quoted, render, results, speeds
 from experiments.tabulation.our_tables import departures_table, splits_table
 from experiments.tabulation.paper_tables import counts_table, systems_table
 from experiments.tabulation.scoreboard import Scoreboard
-from experiments.tabulation.statistics import interval, paired_p_value
 from wsd_tag.records import gold_of
 
 

@@ -1,0 +1,1 @@
+"""Several systems scored side by side on one gold standard."""
