@@ -12,4 +12,4 @@ from wsd_tag.tagging.tagger import Tagger, load
 from wsd_tag.tagging.words import Sense, Word
 
 __all__ = ["Sense", "Tagger", "Word", "WsdError", "disambiguate", "lesk", "load"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
