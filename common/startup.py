@@ -39,6 +39,20 @@ def load_tensorflow() -> None:
         _set_up_process()
 
 
+def give_each_operation_one_thread() -> None:
+    """For a command that will only run batches side by side, which then needn't wait on each other.
+
+    It can't be undone, so it does nothing outside a command, or once TensorFlow has begun to work.
+    """
+    if not _is_command() or "TF_NUM_INTRAOP_THREADS" in os.environ:
+        return
+    load_tensorflow()
+    import tensorflow as tf
+
+    with contextlib.suppress(RuntimeError):
+        tf.config.threading.set_intra_op_parallelism_threads(1)
+
+
 def keras_backend() -> str:
     """Loads Keras, and names the backend that it runs on."""
     load_tensorflow()

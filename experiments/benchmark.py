@@ -22,6 +22,7 @@ from wsd_tag.settings import Settings, setting
 
 log = logging.getLogger("experiments.benchmark")
 SUITES = {
+    "hcan_equal": hcan_ratios.equal,
     "hcan": hcan_ratios.hcan,
     "fofe": fofe_ratios.fofe,
     "knn": fofe_ratios.knn,
@@ -38,7 +39,7 @@ SUITES = {
 @dataclasses.dataclass(frozen=True)
 class BenchmarkSettings(Settings):
     suites: tuple[str, ...] = setting(
-        ("hcan", "fofe", "knn", "tag"), "What to time.", choices=tuple(SUITES)
+        ("tag", "hcan_equal", "hcan", "fofe", "knn"), "What to time.", choices=tuple(SUITES)
     )
     pywsd: str = setting(".venv/pywsd/bin/python", "A Python with pywsd, as make benchmark makes.")
     runs: str = setting("runs/reproduce", "The run folders for the suites systems and predict.")

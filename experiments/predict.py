@@ -12,11 +12,13 @@ from pathlib import Path
 
 from common.formats.keys import key_bytes
 from common.resources import load
+from common.startup import give_each_operation_one_thread
 from common.training.settings import PrecisionSettings
 from experiments import cli, outputs
+from wsd_tag import kinds
 from wsd_tag.errors import WsdError
 from wsd_tag.fast import SHIPPED
-from wsd_tag.folder import FolderSettings
+from wsd_tag.folder import FolderSettings, ModelFolder
 from wsd_tag.loading import load_system
 from wsd_tag.records import targets_of
 from wsd_tag.settings import Settings, setting
@@ -51,6 +53,8 @@ def main(argv: Sequence[str]) -> None:
         arguments.settings(outputs.OverwriteSettings).overwrite,
         [*outputs.corpus_inputs(corpus), *_model_inputs(model_dir), *outputs.flagfiles(argv)],
     )
+    if model_dir and _predicts_side_by_side(model_dir):
+        give_each_operation_one_thread()
     system = load_system(model_dir, arguments.settings(PrecisionSettings).precision)
     answers = system.predict(sentences)
     unknown = [target for target in targets_of(sentences) if target.id not in answers]
@@ -63,6 +67,11 @@ def main(argv: Sequence[str]) -> None:
             "%d instances have no answer: their words, such as %s (%s), are not in the inventory"
         )
         log.warning(message, len(unknown), unknown[0].lemma, unknown[0].pos)
+
+
+def _predicts_side_by_side(model_dir: str) -> bool:
+    name = ModelFolder(model_dir).manifest()["model"]
+    return name in kinds.names() and kinds.declared(name).predicts_side_by_side
 
 
 def _model_inputs(model_dir: str | None) -> list[Path]:

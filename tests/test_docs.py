@@ -10,7 +10,7 @@ import pytest
 
 from common.formats.keys import key_bytes
 from common.resources import load, store
-from experiments import cli, fofe_knn, training
+from experiments import cli, fofe_knn, tables, training
 from wsd_tag.records import gold_of
 
 ROOT = Path(__file__).parent.parent
@@ -107,3 +107,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_page_on_speed_has_the_stored_benchmarks_tables(capsys):
+    tables.main(["--tables=ratios,rates", "--format=markdown"])
+    printed = capsys.readouterr().out
+    assert "hcan_train_vs_torch_equal" in printed
+    assert printed in (ROOT / "docs/speed.md").read_text("utf-8")

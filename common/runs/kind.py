@@ -43,6 +43,7 @@ class Kind:
     # Those of another command that shares its flagfiles.
     ignored_settings: ClassVar[tuple[type[Settings], ...]] = ()
     backends: ClassVar[tuple[str, ...]] = ("tensorflow",)  # those of Keras that it runs on
+    predicts_side_by_side: ClassVar[bool] = False  # whether it fills the cores with whole batches
 
     def __init__(self, name: str) -> None:
         self.name = name

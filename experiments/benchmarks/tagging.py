@@ -28,8 +28,10 @@ def pywsd(workload: Workload, **job: object) -> dict[str, Any]:
     done = subprocess.run(
         command, input=json.dumps(job), capture_output=True, text=True, check=False
     )
+    if "LookupError" in done.stderr and done.returncode:
+        raise WsdError("pywsd needs NLTK's own data; BUILD.md says how to get it")
     if done.returncode:
-        cause = done.stderr.strip(" *\n").splitlines()[-1]  # NLTK frames its errors with stars
+        cause = done.stderr.strip().rpartition("\n")[2]
         raise WsdError(f"pywsd: {cause}")
     return json.loads(done.stdout.splitlines()[-1])
 

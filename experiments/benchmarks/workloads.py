@@ -37,14 +37,10 @@ class Workload(NamedTuple):
     def rates(self, work: Callable[[], float], seconds: float = 2.0) -> list[float]:
         return self.interleaved([work], seconds)[0]
 
-    def rates_by_steps(self, step: Callable[[], float]) -> list[float]:
-        """For batches of uneven cost: each contender's windows hold the same steps."""
+    def steps_as_one(self, step: Callable[[], float]) -> Callable[[], float]:
+        """For batches of uneven cost. With no `seconds`, every window then has the same steps."""
         steps = 1 if self.sample else _WINDOW_STEPS
-
-        def window() -> float:
-            return sum(step() for _ in range(steps))
-
-        return self.rates(window, seconds=0)
+        return lambda: sum(step() for _ in range(steps))
 
 
 def _rate_in_window(work: Callable[[], float], least_seconds: float) -> float:

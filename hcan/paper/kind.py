@@ -26,6 +26,7 @@ class HcanKind(Kind):
 
     settings: ClassVar[tuple[type[HcanSettings]]] = (HcanSettings,)
     backends = ("tensorflow", "jax")
+    predicts_side_by_side = True
     # As "module:Class", so that reading the settings loads no TensorFlow.
     model: ClassVar[str] = "hcan.paper.model:Hcan"
 

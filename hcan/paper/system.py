@@ -1,6 +1,7 @@
 """A trained CAN or HCAN, as something that answers instances and lives in a run folder."""
 
 import functools
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
@@ -27,7 +28,8 @@ from wsd_tag.records import Answers, Sentence
 _BATCH_SIZE = 256
 _JAX_BATCH_SIZE = 64
 _PER_ENTRY = 16
-_IN_FLIGHT = 3  # a recurrence leaves cores idle, so a few batches run side by side
+# A recurrence leaves cores idle, so batches run side by side. The limit bounds their memory.
+_IN_FLIGHT = min((os.process_cpu_count() or 1) + 1, 16)
 
 
 def prediction_steps(instances: Instances, chosen: np.ndarray) -> list[Step]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from common.startup import give_each_operation_one_thread
 from experiments.benchmarks.hcan.workload import hcan_inputs
 from experiments.benchmarks.our_training import input_work, one_device, training_work
 from experiments.benchmarks.workloads import Workload
@@ -9,9 +10,18 @@ from hcan.paper.job import HcanJob
 from wsd_tag.arrays import Arrays
 
 
-def hcan(workload: Workload, precision: str) -> dict[str, list[float]]:
+def training(workload: Workload, precision: str) -> dict[str, list[float]]:
     cluster = one_device(precision)
     job = HcanJob(*hcan_inputs(workload), 0, cluster)
+    return {
+        "train": workload.rates(workload.steps_as_one(training_work(job, cluster)), seconds=0),
+        "input": workload.rates(input_work(job, _instances), seconds=1),
+    }
+
+
+def prediction(workload: Workload, precision: str) -> dict[str, list[float]]:
+    give_each_operation_one_thread()  # as `experiments.predict` does
+    job = HcanJob(*hcan_inputs(workload), 0, one_device(precision))
 
     def predict() -> float:
         return len(job.system.predict(job.task.test))
@@ -21,8 +31,6 @@ def hcan(workload: Workload, precision: str) -> dict[str, list[float]]:
         return predict()
 
     return {
-        "train": workload.rates_by_steps(training_work(job, cluster)),
-        "input": workload.rates(input_work(job, _instances), seconds=1),
         "predict": workload.rates(predict, seconds=0),
         "predict_uncached": workload.rates(predict_afresh, seconds=0),
     }

@@ -14,7 +14,6 @@ from experiments.benchmarks.hcan.workload import (
     PAPER_BATCH,
     batches_of,
     hcan_inputs,
-    our_batches,
     paper_batches,
     plain_step,
     trimmed,
@@ -172,7 +171,15 @@ class TorchHcan(nn.Module):
         return scores.masked_fill(~is_sense[:, None], MASKED)
 
 
-def _training(
+def model_like(features: Features, vectors: np.ndarray, layout: str) -> TorchHcan:
+    """Of the sizes that ours would have. `layout` is "packed" or "padded"."""
+    _, senses, entries = features.table_sizes
+    model = TorchHcan(features.settings, vectors, senses, entries)
+    model.packed = layout == "packed"
+    return model
+
+
+def training(
     model: TorchHcan, batches: Sequence[Arrays], way: Way, precision: str
 ) -> Callable[[], float]:
     def loss(batch: Batch) -> tuple[Tensor, float]:
@@ -184,7 +191,7 @@ def _training(
     return training_work(model, itertools.cycle(batches), loss, precision)
 
 
-def _prediction(
+def prediction(
     model: TorchHcan, features: Features, sentences: Sequence[Sentence], way: Way, precision: str
 ) -> Callable[[], float]:
     """As our own prediction does, it goes from sentences to answers."""
@@ -213,21 +220,12 @@ def _prediction(
     return predict
 
 
-def hcan(workload: Workload, precision: str, packed: bool) -> dict[str, list[float]]:
+def hcan(workload: Workload, precision: str, layout: str) -> dict[str, list[float]]:
+    """In the paper's batches, and with no gloss cache."""
     settings, task, vectors = hcan_inputs(workload)
     batches = TrainingBatches(settings, task, vectors, seed=0)
     features = batches.features
-    _, senses, entries = features.table_sizes
-    model = TorchHcan(settings, vectors.table(features.vocabulary.words), senses, entries)
-    model.packed = packed
-
-    rates = {}
-    rates["train"] = workload.rates(_training(model, paper_batches(batches), "plain", precision))
-    grouped = _training(model, our_batches(batches), "grouped", precision)
-    rates["train_grouped"] = workload.rates_by_steps(grouped)
-    model.eval()
-    plain = _prediction(model, features, task.test[::_PLAIN_STRIDE], "plain", precision)
-    rates["predict"] = workload.rates(plain, seconds=0)
-    cached = _prediction(model, features, task.test, "cached", precision)
-    rates["predict_cached"] = workload.rates(cached, seconds=0)
-    return rates
+    model = model_like(features, vectors.table(features.vocabulary.words), layout)
+    train = workload.rates(training(model, paper_batches(batches), "plain", precision))
+    predict = prediction(model.eval(), features, task.test[::_PLAIN_STRIDE], "plain", precision)
+    return {"train": train, "predict": workload.rates(predict, seconds=0)}
