@@ -38,12 +38,7 @@ RECIPES = {
     "ims": Recipe(BASELINE, 0.3),
     "ims_emb": Recipe(BASELINE, 0.5),
     "hcan": Recipe("hcan", 5, (_HCAN,), _THREE_SEEDS),
-    "hcan_as_printed": Recipe(
-        "hcan",
-        8,
-        ("--flagfile=hcan_paper", "--max_steps=1500", "--eval_steps=500"),
-        unconverged=True,
-    ),
+    "hcan_as_printed": Recipe("hcan", 60, ("--flagfile=hcan_as_printed",)),
     "bilstm": Recipe("hcan", 2, (_HCAN, "--model=bilstm")),
     "can_w": Recipe("hcan", 1, (_HCAN, "--model=can_w")),
     "can_s": Recipe("hcan", 4, (_HCAN, "--model=can_s")),
