@@ -95,6 +95,16 @@ def fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def list_fingerprint(items: Iterable[object]) -> str:
+    """`fingerprint` of the list of `items`, without holding all of its JSON at once."""
+    digest = hashlib.sha256(b"[")
+    for number, item in enumerate(items):
+        digest.update(b", " if number else b"")
+        digest.update(json.dumps(item, sort_keys=True).encode())
+    digest.update(b"]")
+    return digest.hexdigest()[:16]
+
+
 def file_digest(path: Path, algorithm: str = "sha256") -> str:
     with reading(path), path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()

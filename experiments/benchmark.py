@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from experiments import cli
-from experiments.benchmarks import plain_text, shell, systems, tagging
+from experiments.benchmarks import plain_text, reading, shell, systems, tagging
 from experiments.benchmarks.fofe import ratios as fofe_ratios
 from experiments.benchmarks.hcan import ratios as hcan_ratios
 from experiments.benchmarks.workloads import Workload
@@ -33,6 +33,7 @@ SUITES = {
     "commands": shell.commands,
     "predict": shell.prediction,
     "memory": shell.memory,
+    "reading": reading.large_corpus,
 }
 
 

@@ -7,15 +7,15 @@ Run experiments.label first. The run folder's compact.npz is the whole model, an
 
 from collections.abc import Sequence
 
-from experiments import cli, outcome, training
+from experiments import cli, training
 
 
 def train(argv: Sequence[str]) -> training.Trained:
-    return training.train("fast", argv, __doc__)
+    return training.train("fast", argv)
 
 
 def main(argv: Sequence[str]) -> None:
-    outcome.print_result(*train(argv))
+    training.main("fast", argv, __doc__)
 
 
 if __name__ == "__main__":

@@ -12,21 +12,27 @@ from typing import Any
 
 from common.corpora.task import Task, TaskSettings
 from common.training.settings import PrecisionSettings
-from experiments import cli, outcome, training
+from experiments import cli, seeds, training
 from fofe_wsd.paper.knn import build_classifiers
 from fofe_wsd.paper.settings import ClassifierSettings
+from wsd_tag.arguments import Arguments
 from wsd_tag.folder import FolderSettings
+from wsd_tag.settings import Settings
 
 SETTINGS = (FolderSettings, TaskSettings, ClassifierSettings, PrecisionSettings)
 
 
-def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
+def _arguments(argv: Sequence[str], *more: type[Settings]) -> Arguments:
     pretraining = training.kind_named("fofe").all_settings
-    return build_classifiers(cli.parse(argv, __doc__, *SETTINGS, ignoring=pretraining))
+    return cli.parse(argv, __doc__, *SETTINGS, *more, ignoring=pretraining)
+
+
+def build(argv: Sequence[str]) -> tuple[dict[str, Any], Task]:
+    return build_classifiers(_arguments(argv))
 
 
 def main(argv: Sequence[str]) -> None:
-    outcome.print_result(*build(argv))
+    seeds.run_each(_arguments(argv, seeds.SeedsSettings), build_classifiers)
 
 
 if __name__ == "__main__":

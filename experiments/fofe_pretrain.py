@@ -8,15 +8,15 @@ classifier and corpus flags given here become its defaults.
 
 from collections.abc import Sequence
 
-from experiments import cli, outcome, training
+from experiments import cli, training
 
 
 def train(argv: Sequence[str]) -> training.Trained:
-    return training.train("fofe", argv, __doc__)
+    return training.train("fofe", argv)
 
 
 def main(argv: Sequence[str]) -> None:
-    outcome.print_result(*train(argv))
+    training.main("fofe", argv, __doc__)
 
 
 if __name__ == "__main__":

@@ -7,15 +7,15 @@ The run folder's frontend.npz is what the package ships as wsd_tag/frontend/fron
 
 from collections.abc import Sequence
 
-from experiments import cli, outcome, training
+from experiments import cli, training
 
 
 def train(argv: Sequence[str]) -> training.Trained:
-    return training.train("frontend", argv, __doc__)
+    return training.train("frontend", argv)
 
 
 def main(argv: Sequence[str]) -> None:
-    outcome.print_result(*train(argv))
+    training.main("frontend", argv, __doc__)
 
 
 if __name__ == "__main__":

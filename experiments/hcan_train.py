@@ -9,17 +9,17 @@ such models; any other kind in the table of kinds works too. With --help, each l
 
 from collections.abc import Sequence
 
-from experiments import cli, outcome, training
+from experiments import cli, training
 from wsd_tag import kinds
 
 
 def train(argv: Sequence[str]) -> training.Trained:
-    doc = f"{__doc__}The kinds are {', '.join(kinds.names())}."
-    return training.train(training.chosen_kind(argv, default="hcan"), argv, doc)
+    return training.train(training.chosen_kind(argv, default="hcan"), argv)
 
 
 def main(argv: Sequence[str]) -> None:
-    outcome.print_result(*train(argv))
+    doc = f"{__doc__}The kinds are {', '.join(kinds.names())}."
+    training.main(training.chosen_kind(argv, default="hcan"), argv, doc)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from common.corpora.task import HELD_OUT, Task
-from common.scoring import Score, breakdown
+from common.scoring import Score, score
 from experiments.baselines.frequency import FrequentSense
-from experiments.report import score_table
-from wsd_tag.records import gold_of
+from experiments.report import score_table, sets_table
 
 SAMPLE_NOTICE = (
     "These scores are from the tiny embedded sample and mean nothing. "
@@ -31,7 +30,8 @@ def baseline_name(task: Task) -> str:
 
 
 def baseline_test_scores(task: Task) -> dict[str, Score]:
-    return breakdown(gold_of(task.test), FrequentSense(task.inventory).predict(task.test))
+    answers = FrequentSense(task.inventory).predict(task.test)
+    return {name: score(gold, answers) for name, gold in task.test_subsets().items()}
 
 
 def print_result(result: Mapping[str, Any] | None, task: Task) -> None:
@@ -47,9 +47,12 @@ def print_result(result: Mapping[str, Any] | None, task: Task) -> None:
     if parts:
         print("Development F1:", ", ".join(parts))
     if "test" in result:
-        scores = {name: Score(**score) for name, score in result["test"].items()}
+        scores = {name: Score(**figures) for name, figures in result["test"].items()}
+        table = score_table if len(task.tests) == 1 else sets_table
         print(f"Test ({task.test_name}):")
-        print(score_table(scores, baseline_test_scores(task)))
+        # The order pairs them, as a file may have another name than when it was scored.
+        baseline_scores = dict(zip(scores, baseline_test_scores(task).values(), strict=True))
+        print(table(scores, baseline_scores))
     if task.is_ordered_by_training:
         print("The first sense is the baseline: each word's commonest in the training data.")
     if notice(task):

@@ -60,21 +60,24 @@ class Output:
         self._descriptor = 1 if name == STANDARD_OUTPUT else _descriptor_of(self.path)
         self._check()
 
-    def write(self, content: bytes) -> None:
+    def write(self, content: bytes | Iterable[bytes]) -> None:
+        blocks = [content] if isinstance(content, bytes) else content
         self._check()  # again, as a file may have appeared during the work
         if self.name == STANDARD_OUTPUT:
             sys.stdout.flush()
-            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.writelines(blocks)
         elif self._descriptor is not None:
             sys.stdout.flush()
             with open(self._descriptor, "wb", closefd=False) as stream:
-                stream.write(content)
+                stream.writelines(blocks)
         elif self.is_stream:
-            self.path.write_bytes(content)
+            with self.path.open("wb") as stream:
+                stream.writelines(blocks)
         else:
             target = self.path.resolve()  # so a link stays a link
             with reading(self.name), staged(target) as draft:
-                draft.write_bytes(content)
+                with draft.open("wb") as stream:
+                    stream.writelines(blocks)
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
 
@@ -134,8 +137,8 @@ def corpus_inputs(name: str) -> list[Path]:
     """The files of the corpus that `load.corpus` reads, with its gold keys and DTDs."""
     if name in load.EVALUATION_SETS:
         path = store.evaluation_file(name)
-    elif name in ("semcor", *load.LEXICAL_SAMPLES):
-        return files_under(store.folder("semcor" if name == "semcor" else "senseval"))
+    elif name in (*load.COMPILED_CORPORA, *load.LEXICAL_SAMPLES):
+        return files_under(store.folder(name if name in load.COMPILED_CORPORA else "senseval"))
     elif name in load.CORPUS_NAMES:
         path = store.SAMPLE
     else:

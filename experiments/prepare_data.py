@@ -24,7 +24,7 @@ def report(settings: PrepareSettings) -> dict[str, str]:
     """Prepares, prints each resource's source, and returns the failures."""
     failures = prepare(settings)
     print(f"Data in {store.data_dir()}")
-    for name in settings.resources:
+    for name in settings.wanted:
         state = f"MISSING: {failures[name]}" if name in failures else store.record(name)["source"]
         print(f"  {name:14}{state}")
     sys.stdout.flush()

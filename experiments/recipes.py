@@ -8,6 +8,7 @@ from hcan.paper.settings import ABLATIONS
 
 BASELINE = "baseline"  # in place of a kind, for the systems of `experiments.baselines`
 _HCAN, _FOFE = "--flagfile=hcan_cpu", "--flagfile=fofe_cpu"
+_GAS, _MULTITASK = "--flagfile=gas_cpu", "--flagfile=multitask_cpu"
 _THREE_SEEDS = (0, 1, 2)
 
 
@@ -35,11 +36,18 @@ RECIPES = {
     "first_sense": Recipe(BASELINE, 0.1),
     "mfs": Recipe(BASELINE, 0.1),
     "lesk": Recipe(BASELINE, 0.2),
+    "babelfy_wordnet": Recipe(BASELINE, 0.3),
     "ims": Recipe(BASELINE, 0.3),
     "ims_emb": Recipe(BASELINE, 0.5),
     "hcan": Recipe("hcan", 5, (_HCAN,), _THREE_SEEDS),
     "hcan_as_printed": Recipe("hcan", 60, ("--flagfile=hcan_as_printed",)),
     "bilstm": Recipe("hcan", 2, (_HCAN, "--model=bilstm")),
+    "bilstm_att_lex": Recipe("multitask", 7, (_MULTITASK,)),
+    "bilstm_att_lex_pos": Recipe("multitask", 7, (_MULTITASK, "--tasks=lex,pos")),
+    "gas_linear": Recipe("gas", 3, (_GAS,)),
+    "gas_concatenation": Recipe("gas", 3, (_GAS, "--update=concatenation")),
+    "gas_ext_linear": Recipe("gas", 8, (_GAS, "--relatives=3")),
+    "gas_ext_concatenation": Recipe("gas", 8, (_GAS, "--update=concatenation", "--relatives=3")),
     "can_w": Recipe("hcan", 1, (_HCAN, "--model=can_w")),
     "can_s": Recipe("hcan", 4, (_HCAN, "--model=can_s")),
     **{

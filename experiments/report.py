@@ -16,3 +16,16 @@ def score_table(scores: Mapping[str, Score], first_sense: Mapping[str, Score] | 
         header.append("first sense F1")
         rows = [[*row, f"{first_sense[row[0]].f1:.1f}"] for row in rows]
     return aligned([header, *rows])
+
+
+def sets_table(scores: Mapping[str, Score], first_sense: Mapping[str, Score]) -> str:
+    """Has a column for each of several test sets."""
+    return aligned(
+        [
+            ["", *scores],
+            ["F1", *(f"{score.f1:.1f}" for score in scores.values())],
+            ["first sense F1", *(f"{first_sense[name].f1:.1f}" for name in scores)],
+            ["answered", *(str(score.answered) for score in scores.values())],
+            ["of", *(str(score.instances) for score in scores.values())],
+        ]
+    )

@@ -1,19 +1,19 @@
 """What the training commands share: each names a kind of model, and this does the rest."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
-from typing import Any
 
-from common.corpora.task import Task, TaskSettings, load_task
+from common.corpora.task import TaskSettings, load_task
 from common.runs.kind import Inputs, Kind
-from experiments import cli
+from experiments import cli, seeds
+from experiments.seeds import Trained as Trained
 from wsd_tag import kinds
 from wsd_tag.arguments import Arguments
 from wsd_tag.command.flags import UnknownFlagError
 from wsd_tag.errors import WsdError
 from wsd_tag.settings import Settings, setting
 
-type Trained = tuple[dict[str, Any] | None, Task]  # the result, which only the chief worker gets
 _OWN_COMMANDS = {"fofe": "fofe_pretrain", "fast": "fast_train", "frontend": "frontend_train"}
 
 
@@ -37,9 +37,11 @@ def chosen_kind(argv: Sequence[str], default: str) -> str:
     return name if name and name in kinds.names() else default
 
 
-def arguments_of(name: str, argv: Sequence[str], doc: str | None = "") -> Arguments:
+def arguments_of(
+    name: str, argv: Sequence[str], doc: str | None = "", *more: type[Settings]
+) -> Arguments:
     kind = kind_named(name)
-    groups = kind.all_settings
+    groups = (*kind.all_settings, *more)
     flags = {field.name for group in groups for field in dataclasses.fields(group)}
     if "model" not in flags and cli.peek(argv, "model") == name:
         groups = (_ModelFlag, *groups)
@@ -55,8 +57,17 @@ def inputs_of(name: str, arguments: Arguments) -> Inputs:
     return kind.inputs(kind.adjusted(arguments, task), task)
 
 
-def train(name: str, argv: Sequence[str], doc: str | None = "") -> Trained:
-    arguments = arguments_of(name, argv, doc)
+def train(name: str, argv: Sequence[str]) -> Trained:
+    return _trained(name, arguments_of(name, argv))
+
+
+def main(name: str, argv: Sequence[str], doc: str | None) -> None:
+    """The whole of a training command."""
+    arguments = arguments_of(name, argv, doc, seeds.SeedsSettings)
+    seeds.run_each(arguments, functools.partial(_trained, name))
+
+
+def _trained(name: str, arguments: Arguments) -> Trained:
     result, task, was_finished = kind_named(name).train(arguments)
     if was_finished:
         print(f"{arguments.given['model_dir']} is finished, and is left as it is.")

@@ -26,6 +26,8 @@ _LAZY_MODULES = {
 }
 
 kinds.register("hcan", "hcan.paper.kind:HcanKind")
+kinds.register("gas", "hcan.gas.kind:GasKind")
+kinds.register("multitask", "hcan.multitask.kind:MultitaskKind")
 kinds.register("accurate", "hcan.accurate.kind:AccurateKind")
 kinds.register("ensemble", "hcan.ensemble.kind:EnsembleKind")
 

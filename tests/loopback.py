@@ -18,6 +18,7 @@ from common.resources.catalog import Checksum, RemoteFile
 
 WHEEL = "/en_core_web_lg-3.8.0-py3-none-any.whl"
 EVALUATION = "/WSD_Unified_Evaluation_Datasets.zip"
+GLOSSTAG = "/WordNet-3.0-glosstag.tar.bz2"
 VECTORS = {"the": [1, 1, 0], "bank": [0, 1, 1], "river": [4, 0, 0], "money": [0, 0, 4]}
 SENSES = {"river": "1:17:01::", "money": "1:14:00::"}  # of bank, by the word before it
 
@@ -110,6 +111,7 @@ def upstream(monkeypatch, programs):
         monkeypatch.setattr(catalog, "EVALUATION_SHA256", digests)
         urls = (f"{server.url}/gone{EVALUATION}", server.url + EVALUATION)
         monkeypatch.setattr(catalog, "EVALUATION_URLS", urls)
+        monkeypatch.setattr(catalog, "WNGT_URL", server.url + GLOSSTAG)
         monkeypatch.setenv("PATH", str(programs))
         yield server
 

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from common.formats.keys import key_bytes
@@ -15,6 +16,7 @@ from wsd_tag.records import gold_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "BUILD.md", *sorted(ROOT.glob("docs/*.md"))]
+WALKTHROUGH = ROOT / "docs/fine-tuning.md"  # all of its commands are run
 # These commands are run. The others need real data or many minutes, so only their flags are read.
 QUICK_COMMANDS = {"tag", "predict", "score", "export", "convert"}
 
@@ -28,7 +30,7 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    pages = [page for page in PAGES if blocks(page, language)]
+    pages = [page for page in PAGES if blocks(page, language) and page != WALKTHROUGH]
     return pytest.mark.parametrize("page", pages, ids=[page.name for page in pages])
 
 
@@ -70,6 +72,24 @@ def test_python_blocks_run(page, workspace, monkeypatch, request, capsys):
 @pages_with("sh")
 def test_commands_run_or_take_their_flags(page, workspace, monkeypatch):
     monkeypatch.chdir(workspace)
+    run_commands(page)
+
+
+def test_from_ones_own_labels_to_a_paired_test(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    [block] = blocks(WALKTHROUGH, "python")
+    exec(block, {})
+    run_commands(WALKTHROUGH)
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["mine_test.jsonl", "sample_test"] in lines
+    assert any("gain" in line and "p" in line for line in lines)
+    ours, tuned = (np.load(f"runs/{name}/weights.npz") for name in ("ours", "tuned"))
+    kernel, table = "model/lstm/forward_kernel", "model/output/mixtures/table"
+    assert 0 < np.abs(ours[kernel] - tuned[kernel]).max() < 0.01
+    assert len(tuned[table]) == len(ours[table]) + 1
+
+
+def run_commands(page):
     targets = re.search(r"(?m)^\.PHONY: (.*)", (ROOT / "Makefile").read_text())[1].split()
     for block in blocks(page, "sh"):
         for line in block.replace("\\\n", " ").splitlines():
@@ -78,13 +98,13 @@ def test_commands_run_or_take_their_flags(page, workspace, monkeypatch):
             if words[:1] == ["make"]:
                 assert words[1] in targets
             elif words[:2] == ["python", "-m"] and words[2].startswith("experiments."):
-                run_or_read(words[2].removeprefix("experiments."), words[3:])
+                run_or_read(words[2].removeprefix("experiments."), words[3:], page == WALKTHROUGH)
 
 
-def run_or_read(name, argv):
+def run_or_read(name, argv, is_quick):
     module = importlib.import_module(f"experiments.{name}")
     main = getattr(module, "main", None) or getattr(module, name)
-    if name in QUICK_COMMANDS:
+    if is_quick or name in QUICK_COMMANDS:
         main(argv)
         return
     parse = cli.parse

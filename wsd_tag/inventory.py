@@ -101,6 +101,10 @@ class Inventory:
         """False for the embedded sample's senses, and for a corpus's own labels."""
         return self.name.startswith("WordNet 3.0")
 
+    @property
+    def entry_count(self) -> int:
+        return len(self._entry_lines)
+
     def word_number(self, lemma: str, pos: str) -> int:
         """The entry's index in `word_starts`, or -1."""
         return self._entry_numbers.get(f"{lemma} {pos}", -1)
@@ -154,8 +158,10 @@ class Inventory:
         return map(self.synset, range(len(self._synset_lines)))
 
     def definition(self, sense: int) -> str:
-        line = self._synset_lines[self.synset_number(sense)]
-        definition, _, _ = line.partition("\t")
+        return self.synset_definition(self.synset_number(sense))
+
+    def synset_definition(self, number: int) -> str:
+        definition, _, _ = self._synset_lines[number].partition("\t")
         return definition
 
     def text(self) -> str:

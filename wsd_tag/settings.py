@@ -21,8 +21,9 @@ def setting[T](default: T, help: str, **rules: Any) -> T:
 
     `rules` are `choices`; the bounds `at_least`, `above`, `at_most` and `below`, which hold for
     each item of a tuple; `path=True` for a value that may name files; and `free=True` for one that
-    may change when a run resumes. `in_older_runs` maps an automatic choice to the value that runs
-    had before the setting existed, so that they go on as they began.
+    may change when a run resumes. `fixed=True` is for one that a model's weights depend on, so
+    that a run which starts from them can't change it. `in_older_runs` maps an automatic choice to
+    the value that runs had before the setting existed, so that they go on as they began.
     """
     return dataclasses.field(default=default, metadata={"help": help, **rules})
 

@@ -20,8 +20,8 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
-    def ids(self, tokens: Iterable[str]) -> list[int]:
-        return [self._ids.get(token, UNKNOWN) for token in tokens]
+    def ids(self, tokens: Iterable[str], unknown: int = UNKNOWN) -> list[int]:
+        return [self._ids.get(token, unknown) for token in tokens]
 
 
 def pieces_of(word: str) -> list[str]:

@@ -1,18 +1,20 @@
 """A task: training, development and test data that share one sense inventory."""
 
 import dataclasses
+import itertools
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from common.corpora import splits
+from common.corpora import lists, splits
 from common.corpora.sense_order import is_semcor_text, ordered_by_training
 from common.files import fingerprint
 from common.formats.labels import SEMCOR_TOLERANCE, named_by_labels, require_labels, resolve_labels
 from common.formats.readers import is_semcor
 from common.resources import load, store
-from common.scoring import DEVELOPMENT_SET, score
+from common.scoring import DEVELOPMENT_SET, score, subsets
 from wsd_tag.errors import WsdError
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Answers, Sentence, gold_of, key_pos, targets_of
@@ -21,28 +23,35 @@ from wsd_tag.settings import Settings, setting
 log = logging.getLogger(__name__)
 MAX_SENSES = 1000  # of one word; WordNet has 59
 HELD_OUT = "held-out"
+MODIFIERS = "modifiers"
+ROLES = ("train", "dev", "test")
 _TEST_SHARE = 0.1  # of the training documents, where there is no test set
 
 
 @dataclasses.dataclass(frozen=True)
 class TaskSettings(Settings):
-    train: str = setting(
-        "semcor",
-        "Training corpus: semcor, hard, interest, line, serve, sample, or a file or folder.",
+    train: tuple[str, ...] = setting(
+        ("semcor",),
+        "Training corpora: semcor, wngt, hard, interest, line, serve, sample, files or folders. "
+        "Whatever is held out comes from the first.",
         path=True,
     )
-    dev: str = setting(
-        "auto", "Development corpus, or none. auto is semeval2007 where that fits.", path=True
+    train_weights: tuple[float, ...] = setting(
+        (1.0,), "For each training corpus, how many times an epoch has it.", above=0, at_most=100
     )
-    test: str = setting(
-        "auto",
-        "Test corpus, or none. auto is ALL where that fits, else a tenth of the training data.",
+    dev: tuple[str, ...] = setting(
+        ("auto",), "Development corpora, or none. auto is semeval2007 where that fits.", path=True
+    )
+    test: tuple[str, ...] = setting(
+        ("auto",),
+        "Test corpora, or none. auto is ALL where that fits, else a tenth of the training data.",
         path=True,
     )
     inventory: str = setting(
         "auto",
-        "auto is WordNet 3.0 if the labels look like its keys; labels makes one from them.",
-        choices=("auto", "labels"),
+        "auto is WordNet 3.0 if the labels look like its keys; labels makes one from them; "
+        "sample is the embedded sample's.",
+        choices=("auto", "labels", "sample"),
     )
     sense_order: str = setting(
         "auto",
@@ -58,14 +67,25 @@ class TaskSettings(Settings):
         0, "Random training adjectives and adverbs moved to development.", at_least=0
     )
 
+    def __post_init__(self) -> None:
+        for role in ROLES:
+            names = lists.as_names(getattr(self, role)) if getattr(self, role) else ()
+            object.__setattr__(self, role, names)
+            if "" in names or len(set(names)) < len(names):
+                raise WsdError(f"--{role}={','.join(names)}: a name is empty, or is there twice")
+            if "none" in names and len(names) > 1:
+                raise WsdError(f"--{role}: none can't stand beside a corpus")
+        super().__post_init__()
+        if self.train_weights != (1,) and len(self.train_weights) != len(self.train):
+            raise WsdError(f"--train_weights: needs one for each of {', '.join(self.train)}")
+
 
 @dataclasses.dataclass(frozen=True)
 class Task:
     inventory: Inventory
     train: list[Sentence]
     dev: dict[str, list[Sentence]]  # by name; ids are unique across them
-    test: list[Sentence]
-    test_name: str
+    tests: dict[str, list[Sentence]]  # likewise
     provenance: dict[str, dict[str, str]]
     is_ordered_by_training: bool = False  # whether the senses' order was counted on `train`
 
@@ -74,9 +94,24 @@ class Task:
         return [sentence for part in self.dev.values() for sentence in part]
 
     @property
+    def test(self) -> list[Sentence]:
+        return [sentence for part in self.tests.values() for sentence in part]
+
+    @property
+    def test_name(self) -> str:
+        return ", ".join(self.tests) or "none"
+
+    @property
     def is_sample(self) -> bool:
-        """Whether the training data is the embedded sample, on which scores mean nothing."""
-        return self.provenance["train"]["source"] == load.SAMPLE_SOURCE
+        """Whether the senses or the data are the embedded sample's, so scores mean nothing."""
+        sources = (self.inventory.name, self.provenance["train"]["source"])
+        return load.SAMPLE_SOURCE in sources
+
+    def test_subsets(self) -> dict[str, Answers]:
+        """The gold labels of each test set, or where there is just one, of its usual parts."""
+        if len(self.tests) == 1:
+            return subsets(gold_of(self.test))
+        return {name: gold_of(part) for name, part in self.tests.items()}
 
     def dev_scores(self, answers: Answers) -> dict[str, float]:
         """F1 on all the development data together, as "f1", and on each part."""
@@ -85,44 +120,44 @@ class Task:
 
 
 def load_task(settings: TaskSettings) -> Task:
-    train, train_source = load.corpus(settings.train)
-    require_labels(train, settings.train)
-    provenance = {"train": train_source}
+    corpora, train_sources = _labelled(settings.train)
+    provenance = {"train": lists.joint_provenance(train_sources)}
     inventory = None  # until the splits are made, if it is to be made from the training labels
-    if settings.inventory == "auto" and _has_sense_keys(train):
-        inventory_name = "sample" if settings.train == "sample" else "wordnet"
+    if inventory_name := _inventory_name(settings, corpora):
         inventory, provenance["inventory"] = load.inventory(inventory_name)
-        train = _resolved(train, inventory, settings.train)
+    first, *others = map(_resolved, corpora, settings.train, itertools.repeat(inventory))
 
-    names = _corpus_names(settings, has_sense_keys=inventory is not None)
-    scored: dict[str, list[Sentence]] = {"dev": [], "test": []}
-    for role, name in names.items():
-        if name == HELD_OUT:
-            train, scored[role] = splits.hold_out(train, _TEST_SHARE)
-            provenance[role] = {**train_source, "source": "held-out training documents"}
-        elif name != "none":
-            sentences, provenance[role] = load.corpus(name)
-            require_labels(sentences, name)
-            scored[role] = _resolved(sentences, inventory, name) if inventory else sentences
-    test = scored["test"]
+    names = _corpus_names(settings, inventory_name)
+    scored: dict[str, list[list[Sentence]]] = {"dev": [], "test": []}
+    for role, own_names in names.items():
+        if own_names == [HELD_OUT]:
+            first, held_out = splits.hold_out(first, _TEST_SHARE)
+            scored[role] = [held_out]
+            provenance[role] = {**train_sources[0], "source": "held-out training documents"}
+        elif own_names:
+            corpora, sources = _labelled(own_names)
+            scored[role] = list(map(_resolved, corpora, own_names, itertools.repeat(inventory)))
+            provenance[role] = lists.joint_provenance(sources)
+    tests = dict(zip(lists.short_names(names["test"]), scored["test"], strict=True))
+    dev_names = lists.short_names(names["dev"], taken=(HELD_OUT, MODIFIERS))
+    dev = dict(zip(dev_names, scored["dev"], strict=True))
 
-    dev = {Path(names["dev"]).name: scored["dev"]}
-    train, dev[HELD_OUT] = splits.hold_out(train, settings.held_out)
-    train, dev["modifiers"] = splits.move_modifiers(train, settings.dev_modifiers)
-    train = splits.without_copies(train, [*scored["dev"], *test, *dev[HELD_OUT]])
-    dev = {name: _with_id_prefix(part, name) for name, part in dev.items() if targets_of(part)}
-    if not targets_of(train):
-        raise WsdError(f"{settings.train}: nothing is left to train on beside --dev and --test")
+    first, dev[HELD_OUT] = splits.hold_out(first, settings.held_out)
+    protected = list(itertools.chain(*dev.values(), *tests.values()))
+    first, dev[MODIFIERS] = splits.move_modifiers(first, settings.dev_modifiers)
+    train = _joined_for_training([first, *others], settings, protected)
+    dev = {name: lists.marked(part, name) for name, part in dev.items() if targets_of(part)}
+    if len(tests) > 1:
+        tests = {name: lists.marked(part, name) for name, part in tests.items()}
+    train_name = ",".join(settings.train)
     if not dev:
-        raise WsdError(f"{settings.train}: no development data; give --dev or raise --held_out")
+        raise WsdError(f"{train_name}: no development data; give --dev or raise --held_out")
 
     if inventory is None:
         inventory = Inventory.from_labels(targets_of(train))
         is_ordered_by_training = True
     else:
-        # Only after the splits, so that no label chooses the word of an instance that is scored.
-        train = named_by_labels(train)
-        is_ordered_by_training = _needs_training_order(settings, names["test"], test)
+        is_ordered_by_training = _needs_training_order(settings, names["test"], scored["test"])
         if is_ordered_by_training:
             inventory = ordered_by_training(inventory, train)
             provenance["inventory"] = {
@@ -131,43 +166,85 @@ def load_task(settings: TaskSettings) -> Task:
             }
     most_senses = np.diff(inventory.word_starts).max()
     if most_senses > MAX_SENSES:
-        raise WsdError(
-            f"{settings.train}: a word has {most_senses} senses; the limit is {MAX_SENSES}"
-        )
-    test_name = Path(names["test"]).name
-    return Task(inventory, train, dev, test, test_name, provenance, is_ordered_by_training)
+        raise WsdError(f"{train_name}: a word has {most_senses} senses; the limit is {MAX_SENSES}")
+    return Task(inventory, train, dev, tests, provenance, is_ordered_by_training)
 
 
-def _has_sense_keys(sentences: list[Sentence]) -> bool:
-    return any(key_pos(target.senses[0]) for target in targets_of(sentences))
+def _labelled(names: Sequence[str]) -> tuple[list[list[Sentence]], list[dict[str, str]]]:
+    """The corpora, and the provenance of each."""
+    corpora, sources = [], []
+    for name in names:
+        sentences, source = load.corpus(name)
+        require_labels(sentences, name)
+        corpora.append(sentences)
+        sources.append(source)
+    return corpora, sources
 
 
-def _corpus_names(settings: TaskSettings, has_sense_keys: bool) -> dict[str, str]:
-    """What --dev and --test stand for, once auto is settled."""
-    if settings.train == "sample":
-        usual_dev, usual_test = "sample_dev", "sample_test"
-    elif has_sense_keys and store.has_evaluation():
-        usual_dev, usual_test = DEVELOPMENT_SET, "ALL"
+def _inventory_name(settings: TaskSettings, corpora: Sequence[list[Sentence]]) -> str:
+    """What `load.inventory` calls it, or "" if it is to be made from the training labels."""
+    if settings.inventory == "labels":
+        return ""
+    if settings.inventory == "sample" or "sample" in settings.train:
+        return "sample"
+    labels = (target.senses[0] for corpus in corpora for target in targets_of(corpus))
+    return "wordnet" if any(map(key_pos, labels)) else ""
+
+
+def _corpus_names(settings: TaskSettings, inventory_name: str) -> dict[str, list[str]]:
+    """What --dev and --test stand for, once auto and none are settled."""
+    if inventory_name == "sample" or "sample" in settings.train:
+        usual = {"dev": "sample_dev", "test": "sample_test"}
+    elif inventory_name and store.has_evaluation():
+        usual = {"dev": DEVELOPMENT_SET, "test": "ALL"}
     else:
-        usual_dev, usual_test = "none", HELD_OUT
-    return {
-        "dev": usual_dev if settings.dev == "auto" else settings.dev,
-        "test": usual_test if settings.test == "auto" else settings.test,
-    }
+        usual = {"dev": "none", "test": HELD_OUT}
+    names = {}
+    for role, usual_name in usual.items():
+        given = [usual_name if name == "auto" else name for name in getattr(settings, role)]
+        names[role] = [name for name in dict.fromkeys(given) if name != "none"]
+        if HELD_OUT in names[role] and len(names[role]) > 1:
+            raise WsdError(f"--{role}: auto stands for no corpus here, so name each one")
+    return names
 
 
-def _needs_training_order(settings: TaskSettings, test_name: str, test: list[Sentence]) -> bool:
+def _joined_for_training(
+    corpora: Sequence[list[Sentence]], settings: TaskSettings, protected: Sequence[Sentence]
+) -> list[Sentence]:
+    """Each corpus as often as its weight says, without copies of the `protected` sentences."""
+    train: list[Sentence] = []
+    weights = itertools.cycle(settings.train_weights)
+    for name, corpus in zip(lists.short_names(settings.train), corpora, strict=True):
+        corpus = splits.without_copies(corpus, protected)
+        if not targets_of(corpus):
+            raise WsdError(f"{name}: nothing is left to train on beside --dev and --test")
+        if settings.inventory != "labels":
+            # Only after the splits, so that no label chooses the word of a scored instance.
+            corpus = named_by_labels(corpus)
+        if train:
+            corpus = lists.marked(corpus, name)
+        train += lists.weighted(corpus, next(weights))
+    return train
+
+
+def _needs_training_order(
+    settings: TaskSettings, names: Sequence[str], tests: Sequence[list[Sentence]]
+) -> bool:
     if settings.sense_order != "auto":
         return settings.sense_order == "training"
-    corpus = settings.train if test_name == HELD_OUT else test_name
-    if corpus == "none" or corpus in load.CORPUS_NAMES:
-        return corpus == "semcor"
-    return is_semcor(Path(corpus).expanduser()) or is_semcor_text(test)
+    corpora = [settings.train[0] if name == HELD_OUT else name for name in names]
+    return any(map(_is_from_semcor, corpora, tests, strict=True))
 
 
-def _resolved(sentences: list[Sentence], inventory: Inventory, name: str) -> list[Sentence]:
+def _is_from_semcor(name: str, sentences: list[Sentence]) -> bool:
+    if name in load.CORPUS_NAMES:
+        return name == "semcor"
+    return is_semcor(Path(name).expanduser()) or is_semcor_text(sentences)
+
+
+def _resolved(sentences: list[Sentence], name: str, inventory: Inventory | None) -> list[Sentence]:
     """The corpus `name`, with its labels spelt as the inventory has them."""
-    if name == "semcor":  # that was done when it was prepared
+    if inventory is None or name in load.COMPILED_CORPORA:  # these were, as they were prepared
         return sentences
     in_semcor_format = name not in load.CORPUS_NAMES and is_semcor(Path(name).expanduser())
     tolerance = SEMCOR_TOLERANCE if in_semcor_format else 0.0
@@ -175,11 +252,3 @@ def _resolved(sentences: list[Sentence], inventory: Inventory, name: str) -> lis
     if skipped:
         log.warning("%s: skipped %d tags that are not in %s", name, skipped, inventory.name)
     return sentences
-
-
-def _with_id_prefix(sentences: list[Sentence], prefix: str) -> list[Sentence]:
-    renamed = []
-    for sentence in sentences:
-        targets = tuple(target._replace(id=f"{prefix}.{target.id}") for target in sentence.targets)
-        renamed.append(sentence._replace(targets=targets))
-    return renamed

@@ -154,10 +154,11 @@ def _is_strings(value: object) -> TypeGuard[list[str]]:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def written(sentences: Iterable[Sentence]) -> bytes:
-    """The content of a file that `read_drafts` reads back."""
-    records = (record for sentence in sentences for record in _records_of(sentence))
-    return b"".join(json.dumps(record).encode() + b"\n" for record in records)
+def written(sentences: Iterable[Sentence]) -> Iterator[bytes]:
+    """The lines of a file that `read_drafts` reads back."""
+    for sentence in sentences:
+        for record in _records_of(sentence):
+            yield json.dumps(record).encode() + b"\n"
 
 
 def _records_of(sentence: Sentence) -> Iterator[_Record]:

@@ -3,12 +3,13 @@
 import collections
 import itertools
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from common.files import files_under
-from common.formats import all_words, json_lines, lexical_sample, markup, semcor, ufsac
+from common.formats import all_words, glosstag, json_lines, lexical_sample, markup, semcor, ufsac
 from common.formats.collector import collector_paused
 from common.formats.content import joined
 from common.formats.heads import Draft, completed
@@ -19,11 +20,12 @@ from wsd_tag.records import Sentence, Target, UnreadableLabels, targets_of
 
 XML_SUFFIXES = (".xml", ".pos")
 CORPUS_SUFFIXES = (*XML_SUFFIXES, json_lines.SUFFIX)
-_STRUCTURE = (semcor.ROOT, "context", "text", "document", "lexelt", "instance", "sentence", "s")
+_CONTAINERS = (semcor.ROOT, "context", "text", "document", "lexelt", "synset")
+_STRUCTURE = (*_CONTAINERS, "instance", "sentence", "s")
 _COMPRESSED = re.compile(r"\.(?:xml|pos|jsonl)\.(?:gz|xz|bz2|zip|zst)$", re.IGNORECASE)
 _OTHER_SUFFIXES = (".json", ".ndjson", ".csv", ".tsv", ".conllu", ".parquet", ".xlsx")
 _BACKUP = re.compile(r"(?:~|\.bak|\.orig)$", re.IGNORECASE)
-_CORPUS_START = re.compile(rb"\W*?(?:<[?!][^>]*>\s*)*<(?:corpus|lexelt|contextfile)\b")
+_CORPUS_START = re.compile(rb"\W*?(?:<[?!][^>]*>\s*)*<(?:corpus|lexelt|contextfile|wordnet)\b")
 
 
 class _Filed(NamedTuple):
@@ -109,7 +111,7 @@ def _with_full_ids(entry: _Filed) -> Sentence:
 def _read_file(path: Path) -> list[_Filed]:
     if not is_json_lines(path):
         return _read_xml(path)
-    sentences = completed(list(json_lines.read_drafts(path)))
+    sentences = completed([_shared(draft) for draft in json_lines.read_drafts(path)])
     if not targets_of(sentences):
         raise WsdError(f'{path}: holds no instances, as no line has a "span"')
     return [_Filed(joined(path.stem), sentence) for sentence in sentences]
@@ -120,17 +122,24 @@ def _read_xml(path: Path) -> list[_Filed]:
         raise WsdError(
             f"{path}: not a format that we read; a corpus is XML, or JSON Lines named *.jsonl"
         )
-    drafts = list(_drafts(path))
+    drafts = [(item, _shared(draft)) for item, draft in _drafts(path)]
     sentences = completed([draft for _, draft in drafts])
     filed = [_Filed(item, sentence) for (item, _), sentence in zip(drafts, sentences, strict=True)]
     if not any(sentence.targets for _, sentence in filed):
         raise WsdError(
-            f"{path}: holds no instances in SemCor, UFSAC, all-words or lexical-sample XML, which "
-            "mark them with lexsn=, wn30_key=, <instance> or <head>"
+            f"{path}: holds no instances in SemCor, UFSAC, WNGT, all-words or lexical-sample XML, "
+            "which mark them with lexsn=, wn30_key=, sk=, <instance> or <head>"
         )
     if key_file(path).exists() and not is_semcor(path):
         return _with_keys(filed, path)
     return filed
+
+
+def _shared(draft: Draft) -> Draft:
+    """Keeps one copy of each word and tag. A large corpus then takes a fifth of the memory."""
+    document, words, tags, targets = draft.sentence
+    words, tags = tuple(map(sys.intern, words)), tuple(map(sys.intern, tags))
+    return Draft(Sentence(document, words, tags, targets), draft.guesses)
 
 
 def _drafts(path: Path) -> Iterator[tuple[str, Draft]]:
@@ -160,6 +169,10 @@ def _drafts(path: Path) -> Iterator[tuple[str, Draft]]:
             elif tag == "document":  # UFSAC's
                 document = element.get("id") or f"{path.stem}.d{next(unnamed_documents):03}"
                 item, number = joined(document), 0
+        elif tag == "synset":
+            for sentence in glosstag.read_synset(element):
+                yield "", Draft(sentence, {})
+            element.clear()
         elif in_semcor:
             if tag == "s":
                 yield "", Draft(semcor.read_sentence(element, document, number), {})

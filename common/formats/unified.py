@@ -1,8 +1,7 @@
 """Writes the unified all-words XML of Raganato et al. `all_words` reads it."""
 
-import io
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lxml import etree
 
@@ -13,28 +12,27 @@ from wsd_tag.records import GuessedTarget, Sentence
 _UNIVERSAL_TAGS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
 
 
-def written(sentences: Iterable[Sentence]) -> bytes:
-    """The content of the XML file. It holds no labels: those go in its key file."""
-    content = io.BytesIO()
-    with etree.xmlfile(content, encoding="UTF-8") as file:
-        file.write_declaration()
-        with file.element("corpus", lang="en"):
-            file.write("\n")
-            for document, own in itertools.groupby(sentences, lambda sentence: sentence.document):
-                try:
-                    file.write(_text(document, own), pretty_print=True)
-                except ValueError:
-                    raise WsdError(
-                        f"{document} has a character that XML can't hold; write JSON Lines instead"
-                    ) from None
-    return content.getvalue() + b"\n"
+def written(sentences: Iterable[Sentence]) -> Iterator[bytes]:
+    """The XML file, in blocks. It holds no labels: those go in its key file."""
+    yield b"""<?xml version="1.0" encoding="UTF-8"?>\n<corpus lang="en">\n"""
+    for document, own in itertools.groupby(sentences, lambda sentence: sentence.document):
+        try:
+            yield from _text(document, own)
+        except ValueError:
+            raise WsdError(
+                f"{document} has a character that XML can't hold; write JSON Lines instead"
+            ) from None
+    yield b"</corpus>\n"
 
 
-def _text(document: str, sentences: Iterable[Sentence]) -> Element:
-    text = etree.Element("text", id=document)
+def _text(document: str, sentences: Iterable[Sentence]) -> Iterator[bytes]:
+    empty_text = etree.tostring(etree.Element("text", id=document), encoding="UTF-8")
+    yield empty_text.removesuffix(b"/>") + b">\n"
     for number, sentence in enumerate(sentences):
-        _add_words(etree.SubElement(text, "sentence", id=f"{document}.s{number:03}"), sentence)
-    return text
+        element = etree.Element("sentence", id=f"{document}.s{number:03}")
+        _add_words(element, sentence)
+        yield etree.tostring(element, encoding="UTF-8", pretty_print=True)
+    yield b"</text>\n"
 
 
 def _add_words(parent: Element, sentence: Sentence) -> None:

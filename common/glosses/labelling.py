@@ -12,7 +12,7 @@ from tqdm import tqdm
 from common.corpora.task import TaskSettings, load_task
 from common.files import fingerprint, require_writable
 from common.glosses.labels import PASSAGES, RECORD, SENSES, Labels, LabelSettings, Lesson
-from common.glosses.leaks import require_filtered, require_unseen_by_teacher
+from common.glosses.leaks import require_filtered
 from common.runs import leaks
 from common.startup import undisturbed
 from common.text.overlap import OverlapFilter
@@ -78,7 +78,7 @@ def label_text(arguments: Arguments) -> None:
         log.info("%s is finished, and is left as it is.", labels.folder)
         return
     require_writable(labels.folder)
-    require_unseen_by_teacher(task, task_settings, teacher)
+    leaks.require_unseen(task, task_settings, teacher, f"the teacher {teacher.path}")
 
     if not labels.has(PASSAGES):
         texts = passages.shards(sources, overlap, task.inventory, task.train, settings.shard_tokens)

@@ -9,6 +9,7 @@ from wsd_tag.inventory import Inventory, Synset, without_marker
 from wsd_tag.records import key_pos
 
 NAME = "WordNet 3.0"
+LEXICOGRAPHER_FILES = 45  # its broad classes, such as noun.animal
 _POS_FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}  # as in data.noun and noun.exc
 _EXAMPLE = re.compile(r'"([^"]*)"')
 _FIRST_EXAMPLE = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')

@@ -95,6 +95,11 @@ EVALUATION_SHA256 = {
     ),
 }
 
+# Princeton publishes no checksum. Its bzip2 blocks have their own, and its keys must be WordNet's.
+WNGT_URL = "https://wordnetcode.princeton.edu/glosstag-files/WordNet-3.0-glosstag.tar.bz2"
+WNGT_SIZE, WNGT_ROOM = 57 * MB, 400 * MB
+WNGT_FILES = ("adj.xml", "adv.xml", "noun.xml", "verb.xml")
+
 
 class TextCorpus(NamedTuple):
     """How to read one of NLTK's corpora as unlabelled text."""
@@ -124,11 +129,13 @@ TEST_CORPORA = frozenset(
 )
 
 NLTK_RESOURCES = ("wordnet", "semcor", "senseval", *TEXT_CORPORA)
-RESOURCES = (*NLTK_RESOURCES, "evaluation", "vectors")
+USUAL_RESOURCES = (*NLTK_RESOURCES, "evaluation", "vectors")
+RESOURCES = (*USUAL_RESOURCES, "wngt")  # the others are prepared only when they are asked for
 
 CITATIONS = {
     "wordnet": "Fellbaum (1998), WordNet: An Electronic Lexical Database",
     "semcor": "Miller, Leacock, Tengi and Bunker (1993), A Semantic Concordance",
+    "wngt": "Princeton University (2008), the Princeton WordNet Gloss Corpus",
     "senseval": "The hard, interest, line and serve data, distributed by Ted Pedersen",
     "evaluation": "Raganato, Camacho-Collados and Navigli (2017), Word Sense Disambiguation: "
     "A Unified Evaluation Framework and Empirical Comparison",

@@ -1,15 +1,18 @@
 """Checks a resource's files, compiles them, and puts the result in the data folder."""
 
 import collections
+import gzip
 import hashlib
 import json
 import shutil
+import tarfile
 import tempfile
 import zipfile
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
-from common.files import files_fingerprint, staged
+from common.files import files_fingerprint, files_under, staged
 from common.formats.compiled import save_corpus
 from common.formats.labels import SEMCOR_TOLERANCE, resolve_labels
 from common.formats.readers import read_corpus
@@ -33,7 +36,9 @@ def install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -
         tempfile.TemporaryDirectory(dir=scratch) as unpacked,
     ):
         draft.mkdir()
-        if origin.is_file() and name != "vectors":  # vectors are read straight from their file
+        if name == "wngt":
+            origin = _gloss_files(origin, Path(unpacked, name))
+        elif origin.is_file() and name != "vectors":  # vectors are read straight from their file
             origin = _unzip(origin, Path(unpacked, origin.name))
         facts = _compile(name, origin, draft)
         facts |= {"source": source, "fingerprint": _content_fingerprint(draft), **notes}
@@ -75,6 +80,34 @@ def _unzip(path: Path, folder: Path) -> Path:
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 
+def _gloss_files(origin: Path, folder: Path) -> Path:
+    """Fills the new `folder` with those of WNGT's four files that `origin` has, uncompressed."""
+    folder.mkdir()
+    with reading(origin, tarfile.TarError, *ZIP_DAMAGE):
+        for name, file in _opened_files(origin):
+            plain_name = name.lower().removesuffix(".gz")
+            if plain_name in catalog.WNGT_FILES:
+                content = gzip.open(file) if name.lower().endswith(".gz") else file  # noqa: SIM115
+                with (folder / plain_name).open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
+    if not any(folder.iterdir()):
+        raise WsdError(f"{origin}: holds none of WNGT's {', '.join(catalog.WNGT_FILES)}")
+    return folder
+
+
+def _opened_files(origin: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each file's name and content, in a tar archive, a folder at any depth, or a lone file."""
+    if origin.is_file() and tarfile.is_tarfile(origin):
+        with tarfile.open(origin, "r|*") as archive:
+            for member in archive:
+                if member.isfile() and (content := archive.extractfile(member)):
+                    yield PurePosixPath(member.name).name, content
+        return
+    for path in files_under(origin):
+        with path.open("rb") as file:
+            yield path.name, file
+
+
 def _copy(origin: Path, files: list[Path], draft: Path) -> None:
     """Makes fresh files that only their owner can write: NLTK refuses links and shared files."""
     if not files:
@@ -96,8 +129,8 @@ def _compile(name: str, origin: Path, draft: Path) -> _Facts:
     match name:
         case "wordnet":
             return _wordnet(origin, draft)
-        case "semcor":
-            return _semcor(origin, draft)
+        case "semcor" | "wngt":
+            return _corpus(name, origin, draft)
         case "evaluation":
             return _evaluation(origin, draft)
         case "vectors":
@@ -120,13 +153,14 @@ def _wordnet(origin: Path, draft: Path) -> _Facts:
     return {"senses": len(inventory.keys)}
 
 
-def _semcor(origin: Path, draft: Path) -> _Facts:
+def _corpus(name: str, origin: Path, draft: Path) -> _Facts:
     as_read = read_corpus(origin)
     wordnet = load.inventory("wordnet").value
     sentences, skipped = resolve_labels(as_read, wordnet, origin, SEMCOR_TOLERANCE)
-    save_corpus(sentences, draft / load.COMPILED["semcor"])
-    counts = collections.Counter(key for target in targets_of(sentences) for key in target.senses)
-    (draft / load.SENSE_COUNTS).write_text(json.dumps(counts), encoding="utf-8")
+    save_corpus(sentences, draft / load.COMPILED[name])
+    if name == "semcor":
+        counts = collections.Counter(key for t in targets_of(sentences) for key in t.senses)
+        (draft / load.SENSE_COUNTS).write_text(json.dumps(counts), encoding="utf-8")
     return {
         "documents": len({sentence.document for sentence in sentences}),
         "sentences": len(sentences),

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from common.files import files_fingerprint, files_under, fingerprint
+from common.files import files_fingerprint, files_under, fingerprint, list_fingerprint
 from common.formats.compiled import load_corpus
 from common.formats.readers import read_corpus
 from common.lexicon import wordnet
@@ -16,12 +16,14 @@ from wsd_tag.errors import WsdError, reading
 from wsd_tag.inventory import Inventory, Synset
 from wsd_tag.records import Sentence, key_pos
 
-COMPILED = {"wordnet": "inventory.npz", "semcor": "corpus.json", "vectors": "vectors.npz"}
+COMPILED_CORPORA = ("semcor", "wngt")  # their labels are WordNet's, as it spells them
+COMPILED = {"wordnet": "inventory.npz", "vectors": "vectors.npz"}
+COMPILED |= dict.fromkeys(COMPILED_CORPORA, "corpus.json")
 SENSE_COUNTS = "sense_counts.json"  # beside SemCor
 EVALUATION_SETS = ("ALL", *SET_NAMES)
 LEXICAL_SAMPLES = ("hard", "interest", "line", "serve")
 _SAMPLE_CORPORA = {"sample": "train.xml", "sample_dev": "dev.xml", "sample_test": "test.xml"}
-CORPUS_NAMES = ("semcor", *EVALUATION_SETS, *LEXICAL_SAMPLES, *_SAMPLE_CORPORA)
+CORPUS_NAMES = (*COMPILED_CORPORA, *EVALUATION_SETS, *LEXICAL_SAMPLES, *_SAMPLE_CORPORA)
 SAMPLE_SOURCE = "the embedded sample"
 
 
@@ -32,11 +34,11 @@ class Loaded[T](NamedTuple):
 
 def corpus(name: str) -> Loaded[list[Sentence]]:
     """`name` is one of `CORPUS_NAMES`, or else a path."""
-    if name == "semcor":
+    if name in COMPILED_CORPORA:
         return Loaded(load_corpus(_compiled_file(name)), store.provenance(name))
     path, source = _corpus_file(name)
     sentences = read_corpus(path)
-    return Loaded(sentences, {"source": source, "fingerprint": fingerprint(sentences)})
+    return Loaded(sentences, {"source": source, "fingerprint": list_fingerprint(sentences)})
 
 
 def _corpus_file(name: str) -> tuple[Path, str]:

@@ -12,7 +12,7 @@ import filelock
 
 from common.files import files_under, fingerprint
 from common.lexicon.vectors import could_hold_vectors
-from common.resources import catalog, sources, store
+from common.resources import catalog, load, sources, store
 from common.resources.install import install, require_replaceable
 from common.resources.sources import CondaForge, Offer, Upstream
 from wsd_tag.errors import WsdError
@@ -25,7 +25,7 @@ _NEEDS_WORDNET = "it needs wordnet"
 @dataclasses.dataclass(frozen=True)
 class PrepareSettings(Settings):
     resources: tuple[str, ...] = setting(
-        catalog.RESOURCES, "What to prepare.", choices=catalog.RESOURCES
+        catalog.USUAL_RESOURCES, "What to prepare.", choices=catalog.RESOURCES
     )
     sources: tuple[str, ...] = setting(
         ("upstream", "conda"),
@@ -35,12 +35,20 @@ class PrepareSettings(Settings):
     nltk_data: str = setting("", "A local nltk_data folder; its corpora may be zipped.")
     wordnet: str = setting("", "A local WordNet 3.0 dict folder or zip.")
     semcor: str = setting("", "A local SemCor 3.0 folder or zip, in NLTK's XML.")
+    wngt: str = setting(
+        "", "A local folder or archive of the Princeton Gloss Corpus, which is then prepared too."
+    )
     evaluation: str = setting("", "A local Evaluation_Datasets folder or zip ($WSD_EVAL_DIR).")
     vectors: str = setting(
         "",
         "en_core_web_lg, glove, or a local GloVe text file or zip, or a spaCy model's folder or "
         "wheel. Without it, prepared vectors stay, and missing ones are en_core_web_lg's.",
     )
+
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        is_implied = self.wngt and "wngt" not in self.resources
+        return (*self.resources, "wngt") if is_implied else self.resources
 
 
 def prepare(settings: PrepareSettings) -> dict[str, str]:
@@ -55,16 +63,18 @@ def prepare(settings: PrepareSettings) -> dict[str, str]:
         for name in pending:
             require_replaceable(name)
         local = {name: path for name, path in pending.items() if path}
-        local_semcor = local.pop("semcor", None)  # it waits for WordNet, which may be remote
+        # These wait for WordNet, which may be remote.
+        local_corpora = {name: local.pop(name) for name in load.COMPILED_CORPORA if name in local}
         for name, path in local.items():
             _install_local(name, path, scratch)
         failures = _install_remote(
             [name for name in pending if not pending[name]], settings, scratch
         )
-        if local_semcor and store.is_prepared("wordnet"):
-            _install_local("semcor", local_semcor, scratch)
-        elif local_semcor:
-            failures["semcor"] = _NEEDS_WORDNET
+        for name, path in local_corpora.items():
+            if store.is_prepared("wordnet"):
+                _install_local(name, path, scratch)
+            else:
+                failures[name] = _NEEDS_WORDNET
     return failures
 
 
@@ -90,7 +100,9 @@ def _workspace() -> Iterator[Path]:
 
 def _pending(settings: PrepareSettings) -> dict[str, Path | None]:
     """The resources that are not yet as `settings` ask, each with its local path if it has one."""
-    wanted = {*settings.resources, *(["wordnet"] if "semcor" in settings.resources else [])}
+    wanted = set(settings.wanted)
+    if wanted.intersection(load.COMPILED_CORPORA):
+        wanted.add("wordnet")
     paths = {name: _local_path(name, settings) for name in catalog.RESOURCES if name in wanted}
     return {name: path for name, path in paths.items() if not _is_current(name, path, settings)}
 
@@ -166,7 +178,7 @@ def _install_from(
     _announce(choices[0] for choices in offers.values() if choices)
 
     for name, choices in offers.items():
-        if name == "semcor" and not store.is_prepared("wordnet"):
+        if name in load.COMPILED_CORPORA and not store.is_prepared("wordnet"):
             faults[name].append(_NEEDS_WORDNET)
             continue
         for offer in choices:

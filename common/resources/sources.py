@@ -60,12 +60,17 @@ class Upstream:
             offers = [self._offer(name, RemoteFile(url), 0) for url in catalog.EVALUATION_URLS]
             size, room = catalog.EVALUATION_SIZE, catalog.EVALUATION_ROOM
             return [offer._replace(size=size, room=room) for offer in offers]
+        if name == "wngt":
+            offer = self._offer(name, RemoteFile(catalog.WNGT_URL), 0)
+            return [offer._replace(size=catalog.WNGT_SIZE, room=catalog.WNGT_ROOM)]
         return [self._nltk_offer(name)]
 
     def _urls(self, name: str) -> Sequence[str]:
         """The addresses at which the search for a resource starts."""
         if name == "vectors":
             return [remote.url for remote in catalog.VECTORS[self._vectors]]
+        if name == "wngt":
+            return [catalog.WNGT_URL]
         return catalog.EVALUATION_URLS if name == "evaluation" else [_nltk_index_url()]
 
     def _offer(self, name: str, remote: RemoteFile, unpacked_size: int) -> Offer:

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from common.resources import catalog
 from wsd_tag.data_dir import RECORD as RECORD
 from wsd_tag.data_dir import data_dir as data_dir
 from wsd_tag.data_dir import is_prepared as is_prepared
@@ -20,7 +21,9 @@ def work_dir() -> Path:
 
 def folder(name: str) -> Path:
     if not is_prepared(name):
-        raise WsdError(f"{data_dir() / name}: not prepared; run python -m experiments.prepare_data")
+        flag = "" if name in catalog.USUAL_RESOURCES else f" --resources={name}"
+        command = f"python -m experiments.prepare_data{flag}"
+        raise WsdError(f"{data_dir() / name}: not prepared; run {command}")
     return data_dir() / name
 
 

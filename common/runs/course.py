@@ -8,9 +8,9 @@ from typing import Any
 
 from common.corpora.task import TaskSettings, load_task
 from common.files import clear_drafts, is_read_only
-from common.runs import backends
+from common.runs import backends, leaks, start
 from common.runs.kind import Kind, Outcome
-from common.runs.results import commit
+from common.runs.results import commit, write_final_scores
 from common.training.folder import RESULT, RunFolder
 from common.training.lock import claimed
 from common.training.settings import DeviceSettings, TrainingSettings
@@ -22,12 +22,18 @@ from wsd_tag.settings import Settings
 def train(kind: Kind, arguments: Arguments) -> Outcome:
     """Trains or resumes. A finished run is only read."""
     path = arguments.required("model_dir")
+    arguments = start.inheriting(kind.name, kind.settings, arguments)
     arguments = as_begun(arguments, kind.recorded_settings, RunFolder(path, writable=False))
+    if source := start.source_of(arguments):
+        start.require_same_settings(source, [arguments.settings(own) for own in kind.settings])
     task = load_task(arguments.settings(TaskSettings))
     arguments = kind.adjusted(arguments, task)
     inputs = kind.inputs(arguments, task)
     settings = [arguments.settings(group) for group in kind.recorded_settings]
     provenance = {**task.provenance, **inputs.provenance}
+    if source:
+        start.require_same_data(source, settings, provenance)
+        provenance["init_from"] = start.provenance(source)
 
     backend_name = kind.require_backend()
     from common.training.checkpoints import require_resumable  # which needs TensorFlow
@@ -42,6 +48,8 @@ def train(kind: Kind, arguments: Arguments) -> Outcome:
             if folder.has(RESULT):
                 return Outcome(folder.read_json(RESULT, dev=dict), task, was_finished=True)
             require_resumable(folder)
+            if source and not folder.has(MANIFEST):
+                leaks.require_unseen(task, arguments.settings(TaskSettings), source, source.path)
             starting_commit = commit()
             job = inputs.make_job(cluster)
             # The run is recorded only now, so that mending a bad input doesn't count as a change.
@@ -57,6 +65,7 @@ def train(kind: Kind, arguments: Arguments) -> Outcome:
                 "dev": progress.best,
                 **kind.conclude(job, task, folder),
             }
+            write_final_scores(folder, result)
             folder.write_json(RESULT, result)
             return Outcome(result, task)
 

@@ -1,11 +1,14 @@
 """What a kind of model declares. `wsd_tag.kinds` is the table of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from common.corpora.task import Task, TaskSettings
+from common.runs import leaks
 from common.runs.results import scored_on_test
+from common.runs.start import StartSettings
 from common.startup import jax_allowed, keras_backend, undisturbed
+from common.text.overlap import Tokens
 from common.training.folder import RunFolder
 from common.training.settings import DeviceSettings, TrainingSettings
 from wsd_tag.arguments import Arguments
@@ -44,6 +47,7 @@ class Kind:
     ignored_settings: ClassVar[tuple[type[Settings], ...]] = ()
     backends: ClassVar[tuple[str, ...]] = ("tensorflow",)  # those of Keras that it runs on
     predicts_side_by_side: ClassVar[bool] = False  # whether it fills the cores with whole batches
+    starts_from_runs: ClassVar[bool] = False  # whether `inputs` heeds --init_from
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -51,7 +55,8 @@ class Kind:
     @property
     def recorded_settings(self) -> tuple[type[Settings], ...]:
         """The groups that run.json holds."""
-        return TaskSettings, *self.settings, TrainingSettings, DeviceSettings
+        start = (StartSettings,) if self.starts_from_runs else ()
+        return TaskSettings, *self.settings, *start, TrainingSettings, DeviceSettings
 
     @property
     def all_settings(self) -> tuple[type[Settings], ...]:
@@ -69,6 +74,10 @@ class Kind:
     def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
         """What to add to the result, once the job's model has its best weights."""
         return scored_on_test(job.system, task, folder)
+
+    def own_texts(self, folder: RunFolder) -> Iterable[Sequence[Tokens]]:
+        """The sentences that the folder's run trained on, in blocks, for the checks on leaks."""
+        return [leaks.training_text(leaks.stored_task(folder))]
 
     def load(self, folder: RunFolder, precision: str) -> Ranker:
         """The folder's trained model. Call it through `load_path`."""

@@ -1,5 +1,6 @@
 """A run folder: the files that it holds, and the checks that they are this run's."""
 
+import hashlib
 import logging
 import posixpath
 import zipfile
@@ -73,6 +74,9 @@ class RunFolder(WritableFolder):
                 raise WsdError(f"{unfinished}; there is no {WEIGHTS} yet")
             log.warning("%s; this uses the best weights so far.", unfinished)
         return self.read_arrays(WEIGHTS)
+
+    def weights_fingerprint(self) -> str:
+        return hashlib.sha256(self.read(WEIGHTS)).hexdigest()[:16]
 
     def write_fixed_files(self, files: Mapping[str, Arrays]) -> None:
         """Writes those that are missing, and holds the others to what the run would write now.

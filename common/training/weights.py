@@ -9,7 +9,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 import keras
+import numpy as np
 
+from common.nn.table import RowTable
 from wsd_tag.arrays import Arrays
 from wsd_tag.errors import WsdError
 
@@ -47,6 +49,23 @@ def assign_weights(model: keras.Layer, arrays: Arrays, source: str) -> None:
         variable.assign(arrays[name])
     if unused := arrays.keys() - set(names):
         raise WsdError(f"{source}: has {min(unused)}, which the model lacks")
+
+
+def copy_weights(
+    source: keras.Layer, model: keras.Layer, moved: Sequence[tuple[RowTable, np.ndarray]] = ()
+) -> None:
+    """Gives `model` the weights of a like one, whose tables may be for other words or senses.
+
+    `moved` has each such table of `model`, and for each of its table rows, the source's. One that
+    has -1 stays as it is.
+    """
+    source_rows = {id(table.table): rows for table, rows in moved}
+    arrays = saved_arrays(source)
+    for path, variable in saved_variables(model).items():
+        values = arrays[path]
+        if (rows := source_rows.get(id(variable))) is not None:
+            values = np.where(rows[:, None] >= 0, values[rows], variable.numpy())
+        variable.assign(values)
 
 
 def _short_name(variable: keras.Variable) -> str:

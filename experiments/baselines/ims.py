@@ -12,6 +12,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.svm import LinearSVC
 
+from common.lexicon.tags import universal_tag
 from common.lexicon.vectors import WordVectors
 from wsd_tag.inventory import Inventory, Word
 from wsd_tag.records import Answers, Sentence, Target
@@ -33,26 +34,6 @@ _COLLOCATIONS = (
 )
 _MARGIN = 3  # the furthest that a tag or a collocation is from the target
 _REACH, _LAST_WEIGHT = 10, 0.1  # word vectors fade to this weight at this distance
-
-# SemCor has Penn Treebank tags and the evaluation sets have the universal ones, which these become.
-_UNIVERSAL = {
-    "NOUN": "NN NNS NNP NNPS NP NPS",
-    "VERB": "VB VBD VBG VBN VBP VBZ MD",
-    "ADJ": "JJ JJR JJS",
-    "ADV": "RB RBR RBS WRB",
-    "PRON": "PRP PRP$ PP PR WP WP$",
-    "DET": "DT PDT WDT EX",
-    "ADP": "IN",
-    "NUM": "CD",
-    "CONJ": "CC",
-    "PRT": "POS RP TO",
-    ".": "",
-}
-_TAGS = {tag: name for name, tags in _UNIVERSAL.items() for tag in (name, *tags.split())}
-
-
-def universal_tag(tag: str) -> str:
-    return _TAGS.get(tag, "X") if tag[:1].isalpha() else "."
 
 
 def features(sentence: Sentence, target: Target) -> dict[str, float]:

@@ -38,16 +38,36 @@ SYSTEMS: tuple[Printed, ...] = (
     Printed("First sense", "first_sense", ()),
     Printed("MFS", "mfs", (65.6, 66.0, 63.8, 67.1, 67.7, 49.8, 73.1, 80.5, 65.5)),
     Printed("Lesk ext+emb", "lesk", (63.0, 63.7, 66.2, 64.6, 70.0, 51.1, 51.7, 80.6, 64.2)),
-    Printed("Babelfy", None, (67.0, 63.5, 66.4, 70.3, 68.9, 50.7, 73.2, 79.8, 66.4)),
+    Printed(
+        "Babelfy, on WordNet's graph",
+        "babelfy_wordnet",
+        (67.0, 63.5, 66.4, 70.3, 68.9, 50.7, 73.2, 79.8, 66.4),
+    ),
     Printed("IMS", "ims", (70.9, 69.3, 65.3, 69.5, 70.5, 55.8, 75.6, 82.9, 68.9)),
     Printed("IMS+emb", "ims_emb", (72.2, 70.4, 65.9, 71.5, 71.9, 56.6, 75.9, 84.7, 70.1)),
     Printed("Bi-LSTM", "bilstm", (71.1, 68.4, 64.8, 68.3, 69.5, 55.9, 76.2, 82.4, 68.4)),
-    Printed("Bi-LSTM+att+LEX", None, (72.0, 69.4, 66.4, 72.4, 71.6, 57.1, 75.6, 83.2, 69.9)),
-    Printed("Bi-LSTM+att+LEX+POS", None, (72.0, 69.1, 66.9, 71.5, 71.5, 57.5, 75.0, 83.8, 69.9)),
-    Printed("GAS linear", None, (72.0, 70.0, 66.7, 71.6, 71.7, 57.4, 76.5, 83.5, 70.1)),
-    Printed("GAS concatenation", None, (72.1, 70.2, 67.0, 71.8, 72.1, 57.2, 76.0, 84.4, 70.3)),
-    Printed("GAS ext linear", None, (72.4, 70.1, 67.1, 72.1, 71.9, 58.1, 76.4, 84.7, 70.4)),
-    Printed("GAS ext concatenation", None, (72.2, 70.5, 67.2, 72.6, 72.2, 57.7, 76.6, 85.0, 70.6)),
+    Printed(
+        "Bi-LSTM+att+LEX", "bilstm_att_lex", (72.0, 69.4, 66.4, 72.4, 71.6, 57.1, 75.6, 83.2, 69.9)
+    ),
+    Printed(
+        "Bi-LSTM+att+LEX+POS",
+        "bilstm_att_lex_pos",
+        (72.0, 69.1, 66.9, 71.5, 71.5, 57.5, 75.0, 83.8, 69.9),
+    ),
+    Printed("GAS linear", "gas_linear", (72.0, 70.0, 66.7, 71.6, 71.7, 57.4, 76.5, 83.5, 70.1)),
+    Printed(
+        "GAS concatenation",
+        "gas_concatenation",
+        (72.1, 70.2, 67.0, 71.8, 72.1, 57.2, 76.0, 84.4, 70.3),
+    ),
+    Printed(
+        "GAS ext linear", "gas_ext_linear", (72.4, 70.1, 67.1, 72.1, 71.9, 58.1, 76.4, 84.7, 70.4)
+    ),
+    Printed(
+        "GAS ext concatenation",
+        "gas_ext_concatenation",
+        (72.2, 70.5, 67.2, 72.6, 72.2, 57.7, 76.6, 85.0, 70.6),
+    ),
     Printed("CAN^w", "can_w", (72.3, 69.8, 65.5, 71.1, 71.1, 57.3, 76.5, 84.7, 69.8)),
     Printed("CAN^s", "can_s", (72.2, 70.2, 69.1, 72.2, 73.5, 56.5, 76.6, 80.3, 70.9)),
     Printed("HCAN", "hcan", HCAN),

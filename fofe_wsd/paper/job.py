@@ -13,8 +13,9 @@ from common.nn.tensors import Tensor
 from common.text.stream import TokenStream
 from common.training.batching import Share, mapped
 from common.training.devices import Cluster
-from common.training.folder import VOCABULARY
+from common.training.folder import VOCABULARY, RunFolder
 from common.training.job import Job
+from common.training.weights import copy_weights
 from fofe_wsd.paper.backend import compiled, needs_static
 from fofe_wsd.paper.batches import TextBatches, frequent_words
 from fofe_wsd.paper.embedder import Embedder
@@ -31,7 +32,10 @@ _OUTPUT_SCALE = 0.1  # of pretrained vectors, as the starting output layer
 
 
 class FofeJob(Job):
-    """`task` and `classifier` serve only to measure development F1."""
+    """`task` and `classifier` serve only to measure development F1.
+
+    The encoder starts as that of the run `source`, if there is one. No run keeps its head.
+    """
 
     def __init__(
         self,
@@ -42,6 +46,7 @@ class FofeJob(Job):
         vectors: WordVectors | None,
         seed: int,
         cluster: Cluster,
+        source: RunFolder | None = None,
     ) -> None:
         self.settings = settings
         self.task = task
@@ -53,6 +58,9 @@ class FofeJob(Job):
             # Then a word needs no training to be of use as input.
             more = known_words(vectors, _FREQUENT_VECTORS, task.train, task.inventory)
             vocabulary = Vocabulary([*vocabulary.words, *more])
+        trained = Embedder.load(source, "float32") if source else None
+        if trained:
+            vocabulary = Vocabulary([*vocabulary.words, *trained.vocabulary.words])
         table = vectors.table(vocabulary.words) if vectors else None
         self._frozen_table = table if settings.freeze_embeddings else None
 
@@ -64,6 +72,10 @@ class FofeJob(Job):
         with cluster.strategy.scope():
             self.embedder = Embedder(settings, vocabulary, table, cluster.policy)
             self.model = self._starting_model(table, cluster.policy)
+        if trained:
+            encoder = self.embedder.encoder
+            old_ids = trained.vocabulary.ids(vocabulary.words, unknown=-1)
+            copy_weights(trained.encoder, encoder, [(encoder.embedding, np.array(old_ids))])
 
     def _starting_model(self, table: np.ndarray | None, policy: str) -> PseudoLanguageModel:
         """Its head starts from the words' frequencies, and from their vectors where those fit."""

@@ -1,15 +1,17 @@
 """The declaration of the FOFE paper's model. Its run pre-trains; `knn` adds the classifiers."""
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from common.corpora.task import Task
 from common.resources import load
-from common.runs import leaks
+from common.runs import leaks, start
 from common.runs.kind import Inputs, Kind
 from common.startup import load_tensorflow
+from common.text.overlap import Tokens
 from common.training.folder import RunFolder
 from common.training.settings import TrainingSettings
-from fofe_wsd.paper.leaks import filter_class
+from fofe_wsd.paper.leaks import filter_class, pretraining_text
 from fofe_wsd.paper.settings import ClassifierSettings, FofeSettings
 from wsd_tag.arguments import Arguments
 from wsd_tag.folder import FolderSettings
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 class FofeKind(Kind):
     settings = (FofeSettings, ClassifierSettings)
     backends = ("tensorflow", "jax")
+    starts_from_runs = True
 
     def inputs(self, arguments: Arguments, task: Task) -> Inputs:
         settings = arguments.settings(FofeSettings)
@@ -51,12 +54,17 @@ class FofeKind(Kind):
             stream = token_stream(sources, overlap, settings.max_tokens)
             classifier = arguments.settings(ClassifierSettings)
             seed = arguments.settings(TrainingSettings).seed
-            return FofeJob(settings, classifier, stream, task, vectors, seed, cluster)
+            source = start.source_of(arguments)
+            return FofeJob(settings, classifier, stream, task, vectors, seed, cluster, source)
 
         return Inputs(provenance, make_job)
 
     def conclude(self, job: Any, task: Task, folder: RunFolder) -> dict[str, Any]:
         return {"tokens": job.batches.stream.size}
+
+    def own_texts(self, folder: RunFolder) -> Iterable[Sequence[Tokens]]:
+        """No label reaches its weights."""
+        return pretraining_text(folder).sentences()
 
     def load(self, folder: RunFolder, precision: str) -> Ranker:
         from fofe_wsd.paper.system import FofeSystem

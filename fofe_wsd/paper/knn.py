@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from common.corpora.task import Task, TaskSettings, load_task
 from common.files import fingerprint, is_read_only
 from common.runs import leaks
-from common.runs.results import scored_on_test
+from common.runs.results import scored_on_test, write_final_scores
 from common.startup import undisturbed
 from common.training.folder import ANSWERS, CLASSIFIERS, RESULT, RunFolder
 from common.training.lock import claimed
@@ -65,6 +65,7 @@ def build_classifiers(arguments: Arguments) -> tuple[dict[str, Any], Task]:
         task = unseen_in_pretraining(task, request.task, folder)
         result = _fit_and_score(request, task, folder, name)
         result["seconds"] = time.monotonic() - started
+        write_final_scores(folder, result)
         folder.write_json(result_file, result)
         folder.write_json(CURRENT_CLASSIFIERS, {"name": name})
     return result, task
@@ -72,12 +73,14 @@ def build_classifiers(arguments: Arguments) -> tuple[dict[str, Any], Task]:
 
 def _name_of(request: _Request, task: Task) -> str:
     """The same request on the same data gets the same name, and so is built only once."""
-    identity = [
+    identity: list[object] = [
         dataclasses.asdict(request.classifier),
         dataclasses.asdict(request.precision),
         [request.task.inventory, request.task.held_out, request.task.dev_modifiers],
         {role: source["fingerprint"] for role, source in task.provenance.items()},
     ]
+    if request.task.train_weights != TaskSettings.train_weights:
+        identity.append(request.task.train_weights)
     return f"{request.classifier.classifier}-{fingerprint(identity)[:8]}"
 
 

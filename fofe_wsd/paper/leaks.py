@@ -11,6 +11,7 @@ from common.runs.leaks import (
     overlap_filter,
     stored_settings,
     stored_task,
+    texts_learnt,
     unprotected_parts,
 )
 from common.text.overlap import LiteralFilter, OverlapFilter
@@ -41,7 +42,7 @@ def unseen_in_pretraining(task: Task, settings: TaskSettings, folder: RunFolder)
         return task
     named = [name for name in parts if name not in FROM_TRAINING]
     try:
-        leaks = first_leaks(parts, _pretraining_text(folder).sentences())
+        leaks = first_leaks(parts, texts_learnt(folder))
     except WsdError as error:
         if named:
             raise WsdError(
@@ -60,7 +61,7 @@ def unseen_in_pretraining(task: Task, settings: TaskSettings, folder: RunFolder)
     return dataclasses.replace(task, dev=unseen)
 
 
-def _pretraining_text(folder: RunFolder) -> TokenStream:
+def pretraining_text(folder: RunFolder) -> TokenStream:
     """From the cache, or else tokenised again."""
     from common.text.sources import text_sources
     from common.text.spool import stream_fingerprint, token_stream

@@ -17,18 +17,23 @@ class FofeSettings(Settings):
     encoding: str = setting("utf-8", "Of the files in --text, such as cp1252 or utf-16.")
     max_tokens: int = setting(0, "Use only this much of the text; 0 for all.", at_least=0)
     vocabulary_size: int = setting(100_000, "The most frequent words to predict.", at_least=2)
-    embedding_size: int = setting(512, "Width of the word embeddings.", at_least=1, at_most=2**16)
+    embedding_size: int = setting(
+        512, "Width of the word embeddings.", at_least=1, at_most=2**16, fixed=True
+    )
     encoder: str = setting(
         "fofe",
         "lstm is the paper's baseline, whose units are the first of --hidden_sizes.",
         choices=("fofe", "lstm"),
+        fixed=True,
     )
-    order: int = setting(3, "Consecutive codes taken on each side.", at_least=1, at_most=16)
+    order: int = setting(
+        3, "Consecutive codes taken on each side.", at_least=1, at_most=16, fixed=True
+    )
     forgetting_factors: tuple[float, ...] = setting(
-        (0.7,), "α. Each value gives its own codes.", at_least=0, at_most=1
+        (0.7,), "α. Each value gives its own codes.", at_least=0, at_most=1, fixed=True
     )
     hidden_sizes: tuple[int, ...] = setting(
-        (4096,) * 3, "The ReLU layers.", at_least=1, at_most=2**16
+        (4096,) * 3, "The ReLU layers.", at_least=1, at_most=2**16, fixed=True
     )
 
     window: int = setting(
@@ -49,11 +54,13 @@ class FofeSettings(Settings):
         "Start the embeddings from word vectors: none, prepared, sample, a GloVe file or a spaCy "
         "folder.",
         path=True,
+        fixed=True,
     )
-    freeze_embeddings: bool = setting(False, "Keep the input embeddings as they start.")
+    freeze_embeddings: bool = setting(False, "Keep the input embeddings as they start.", fixed=True)
     projection: bool = setting(
         False,
         "End with a linear layer as wide as the embeddings, which is then the held-out layer.",
+        fixed=True,
     )
     targets_kept: float = setting(
         1.0, "Share of the tokens to predict; frequent words are skipped.", at_least=0.1, at_most=1

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from common.lexicon.wordnet import LEXICOGRAPHER_FILES
 from hcan.accurate.frozen import FrozenEncoder
 from hcan.accurate.pretrained import Pretrained
 from wsd_tag.glosses.candidates import Candidates
@@ -11,7 +12,6 @@ from wsd_tag.inventory import Inventory, Synset
 
 _GLOSS_PIECES = 48
 _ROW_LENGTH = 64
-_LEXICOGRAPHER_FILES = 45  # WordNet's broad classes, such as noun.animal
 _FILE_MARK = 4  # what marks a synset's file, beside features whose root mean square is 1
 _ANTONYM = "!"  # WordNet's pointer symbol
 
@@ -33,7 +33,7 @@ def gloss_features(inventory: Inventory, encoder: Pretrained, policy: str) -> np
 
     neighbours = neighbour_means(inventory, numbers, vectors)
     files = [synset.lexicographer_file for synset in synsets]
-    file_marks = _FILE_MARK * np.eye(_LEXICOGRAPHER_FILES)[files]
+    file_marks = _FILE_MARK * np.eye(LEXICOGRAPHER_FILES)[files]
     return np.concatenate([vectors, neighbours, file_marks], axis=1, dtype=np.float16)
 
 

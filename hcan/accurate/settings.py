@@ -13,19 +13,33 @@ class AccurateSettings(Settings):
         "FacebookAI/roberta-base",
         "A BERT or RoBERTa: its name on Hugging Face, or a folder.",
         path=True,
+        fixed=True,
     )
-    layers: int = setting(11, "How many of its layers to use, from the bottom.", at_least=1)
-    tuned_layers: int = setting(2, "The top ones train; the others' output is cached.", at_least=0)
-    tapped_layer: int = setting(6, "A frozen layer that the head also reads.", at_least=0)
+    layers: int = setting(
+        11, "How many of its layers to use, from the bottom.", at_least=1, fixed=True
+    )
+    tuned_layers: int = setting(
+        2, "The top ones train; the others' output is cached.", at_least=0, fixed=True
+    )
+    tapped_layer: int = setting(
+        6, "A frozen layer that the head also reads.", at_least=0, fixed=True
+    )
     row_length: int = setting(128, "Pieces in a row of passages.", at_least=8, at_most=512)
     neighbours: bool = setting(True, "Read as many consecutive sentences together as fit a row.")
     gloss_encoder: str = setting(
-        "sentence-transformers/all-MiniLM-L12-v2", "The same, for gloss vectors.", path=True
+        "sentence-transformers/all-MiniLM-L12-v2",
+        "The same, for gloss vectors.",
+        path=True,
+        fixed=True,
     )
     examples: bool = setting(True, "Also train on the inventory's example sentences.")
 
-    hidden_size: int = setting(1024, "Width of the head's layer.", at_least=1, at_most=2**14)
-    sense_size: int = setting(512, "Width of the sense vectors.", at_least=1, at_most=2**14)
+    hidden_size: int = setting(
+        1024, "Width of the head's layer.", at_least=1, at_most=2**14, fixed=True
+    )
+    sense_size: int = setting(
+        512, "Width of the sense vectors.", at_least=1, at_most=2**14, fixed=True
+    )
     dropout: float = setting(
         0.1, "Drop rate in the tuned layers and the head.", at_least=0, below=1
     )

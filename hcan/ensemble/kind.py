@@ -1,7 +1,7 @@
 """The declaration of an ensemble: it trains its members in turn, and calibrates their mean score.
 
 Every member gets the ensemble's corpora, and any training flag that the ensemble was given. Its own
-flagfile sets the rest.
+flagfile sets the rest. With --init_from, each starts from that ensemble's member of its name.
 """
 
 import dataclasses
@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from common.corpora.task import TaskSettings
-from common.runs import course
+from common.runs import course, start
 from common.runs.kind import Kind, Outcome
-from common.runs.results import commit, scored_on_test
+from common.runs.results import commit, scored_on_test, write_final_scores
 from common.startup import undisturbed
 from common.training.folder import RESULT, RunFolder
 from common.training.settings import DeviceSettings, PrecisionSettings, TrainingSettings
@@ -33,7 +33,7 @@ class EnsembleKind(Kind):
 
     @property
     def recorded_settings(self) -> tuple[type[Settings], ...]:
-        return TaskSettings, EnsembleSettings, PrecisionSettings
+        return TaskSettings, EnsembleSettings, start.StartSettings, PrecisionSettings
 
     @property
     def all_settings(self) -> tuple[type[Settings], ...]:
@@ -48,6 +48,7 @@ class EnsembleKind(Kind):
     def train(self, arguments: Arguments) -> Outcome:
         folder = RunFolder(arguments.required("model_dir"))
         arguments = course.as_begun(arguments, self.recorded_settings, folder)
+        arguments = start.inheriting(self.name, self.settings, arguments)
         members = _member_arguments(arguments, folder)
         self.require_backend()
         _require_one_worker(folder)
@@ -64,7 +65,9 @@ class EnsembleKind(Kind):
             if not was_finished:
                 # The manifest comes first, as a folder with weights but no manifest is refused.
                 folder.record(self.name, settings, task.provenance)
-                folder.write_json(RESULT, _calibrated(arguments, outcomes, folder))
+                result = _calibrated(arguments, outcomes, folder)
+                write_final_scores(folder, result)
+                folder.write_json(RESULT, result)
             return Outcome(folder.read_json(RESULT, dev=dict), task, was_finished)
 
 
@@ -85,6 +88,8 @@ def _member_arguments(arguments: Arguments, folder: RunFolder) -> dict[str, Argu
             raise WsdError(f"--members: {flagfile} lacks --model={_MEMBER_KIND}")
         own = flags.parse(argv, "", *groups, bundled=arguments.bundled)
         members[name] = own.with_values(shared | {"model_dir": folder.file(member_path(name))})
+        if source := start.source_of(arguments):
+            members[name] = members[name].with_values({"init_from": source.file(member_path(name))})
     return members
 
 

@@ -32,7 +32,7 @@ def make_batch(tables: CorpusTables, members: Tensor, senses: Tensor, reach: int
     sense_counts = tf.where(is_group, tf.gather(tables.entries.sense_count, entries), 0)
     first_glosses = tf.gather(tables.entries.first_gloss, entries)
     gloss_numbers = tf.where(ranks < sense_counts[:, None], first_glosses[:, None] + ranks, 0)
-    return HcanBatch(
+    batch = HcanBatch(
         context_tokens=context_tokens,
         distances=distances,
         gloss_tokens=tf.gather(tables.glosses.tokens, gloss_numbers),
@@ -41,6 +41,9 @@ def make_batch(tables: CorpusTables, members: Tensor, senses: Tensor, reach: int
         entry_indices=tf.where(is_group, tf.gather(tables.entries.index, entries), 0),
         rarity=tf.gather(tables.entries.rarity, entries),
     )
+    if tables.glosses.relatives.shape[1]:
+        batch["relative_tokens"] = tf.gather(tables.glosses.relatives, gloss_numbers)
+    return batch
 
 
 def _contexts(

@@ -1,20 +1,17 @@
 """The tables from which `hcan.paper.batches` makes a corpus's batches."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
+from common.lexicon.relatives import HYPERNYMS, HYPONYMS, nearest_relatives
 from common.nn.tensors import Tensor
-from common.training.folder import INVENTORY, VOCABULARY, RunFolder
 from hcan.paper.settings import HcanSettings
-from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
+from hcan.paper.trained_words import TrainedWords
 from wsd_tag.indexing import joined_ranges
 from wsd_tag.instances import Instances
-from wsd_tag.inventory import Inventory
 from wsd_tag.tokens import tokenize
-from wsd_tag.vocabulary import PADDING, UNKNOWN, Vocabulary
-
-_RARE_INSTANCES = 20  # each so many training instances divide an entry's rarity by e
+from wsd_tag.vocabulary import PADDING, UNKNOWN
 
 
 class TargetTables(NamedTuple):
@@ -41,6 +38,7 @@ class GlossTables(NamedTuple):
     """An item for each sense of those entries, after item 0, which is padding."""
 
     tokens: Tensor  # [glosses, gloss_words]
+    relatives: Tensor  # [glosses, R, gloss_words]
     sense: Tensor  # its number in the inventory
     index: Tensor  # into the model's table of W and b
 
@@ -52,61 +50,13 @@ class CorpusTables(NamedTuple):
 
 
 class Features:
-    """What a run knows beside its weights: its vocabulary, and which entries it was trained on.
-
-    `trained_entries` lists, in order, the inventory's entries that have their own output weights.
-    `instance_counts` gives each one's training instances. Only --rare_word_bias needs it.
-    """
-
-    def __init__(
-        self,
-        settings: HcanSettings,
-        vocabulary: Vocabulary,
-        inventory: Inventory,
-        trained_entries: np.ndarray,
-        instance_counts: np.ndarray | None = None,
-    ) -> None:
+    def __init__(self, settings: HcanSettings, words: TrainedWords) -> None:
         self.settings = settings
-        self.vocabulary = vocabulary
-        self.inventory = inventory
-        self.trained_entries = trained_entries
-        self.instance_counts = instance_counts
-
-        # Index 0 of the model's tables stands for every entry and sense without its own weights.
-        sense_counts = np.diff(inventory.word_starts)
-        self.entry_indices = np.zeros(len(sense_counts), np.int32)
-        self.entry_indices[trained_entries] = np.arange(1, len(trained_entries) + 1)
-        is_trained = np.repeat(self.entry_indices > 0, sense_counts)
-        self.sense_indices = np.where(is_trained, np.cumsum(is_trained), 0).astype(np.int32)
-
-        self._rarity = np.ones(len(sense_counts), np.float32)
-        if instance_counts is not None:
-            self._rarity[trained_entries] = np.exp(-instance_counts / _RARE_INSTANCES)
-        self._gloss_tokens = np.zeros((len(is_trained), settings.gloss_words), np.int32)
-
-    @classmethod
-    def load(cls, folder: RunFolder, settings: HcanSettings) -> tuple[Self, np.ndarray]:
-        """A run's features and its word vectors."""
-        arrays = folder.read_arrays(VOCABULARY, "vectors", "trained_words")
-        vocabulary = Vocabulary(unpack_lines(arrays["words"]))
-        inventory = Inventory(folder.read_arrays(INVENTORY))
-        counts = arrays.get("instance_counts")
-        features = cls(settings, vocabulary, inventory, arrays["trained_words"], counts)
-        return features, arrays["vectors"]
-
-    def fixed_files(self, vectors: np.ndarray) -> dict[str, Arrays]:
-        """What `load` reads."""
-        arrays = {"words": pack_lines(self.vocabulary.words), "vectors": vectors}
-        if self.instance_counts is not None:
-            arrays["instance_counts"] = self.instance_counts
-        arrays["trained_words"] = self.trained_entries
-        return {VOCABULARY: arrays, INVENTORY: self.inventory.arrays}
-
-    @property
-    def table_sizes(self) -> tuple[int, int, int]:
-        """The lengths of the model's tables: of word vectors, of senses and of entries."""
-        senses = int(self.sense_indices.max()) + 1
-        return len(self.vocabulary), senses, len(self.trained_entries) + 1
+        self.words = words
+        self.vocabulary = words.vocabulary
+        self.inventory = words.inventory
+        synset_count = self.inventory.arrays["sense_synsets"].max() + 1
+        self._gloss_tokens = np.zeros((synset_count, settings.gloss_words), np.int32)
 
     def tables(self, instances: Instances) -> CorpusTables:
         """As NumPy arrays, for just the entries that `instances` have."""
@@ -130,25 +80,40 @@ class Features:
         entry_tables = EntryTables(
             first_gloss=1 + glosses_before,
             sense_count=sense_counts,
-            index=self.entry_indices[entries],
-            rarity=self._rarity[entries],
+            index=self.words.entry_indices[entries],
+            rarity=self.words.rarity[entries],
         )
         _, senses = joined_ranges(starts, stops)
+        synsets = self.inventory.arrays["sense_synsets"][senses]
         gloss_tables = GlossTables(
-            tokens=_after_padding(self._tokenised(senses)),
+            tokens=_after_padding(self._tokenised(synsets)),
+            relatives=_after_padding(self._of_relatives(synsets)),
             sense=_after_padding(senses.astype(np.int32)),
-            index=_after_padding(self.sense_indices[senses]),
+            index=_after_padding(self.words.sense_indices[senses]),
         )
         return entry_tables, gloss_tables
 
-    def _tokenised(self, senses: np.ndarray) -> np.ndarray:
-        """[senses, gloss_words] token ids. Each definition is tokenised only once."""
-        is_new = self._gloss_tokens[senses, 0] == PADDING
-        for sense in senses[is_new].tolist():
-            ids = self.vocabulary.ids(tokenize(self.inventory.definition(sense))) or [UNKNOWN]
-            ids = ids[: self.settings.gloss_words]
-            self._gloss_tokens[sense, : len(ids)] = ids
-        return self._gloss_tokens[senses]
+    def _of_relatives(self, synsets: np.ndarray) -> np.ndarray:
+        """[synsets, R, gloss_words]: the glosses of their hypernyms, and then of their hyponyms."""
+        count = self.settings.relatives_each_way
+        by_way = np.full((len(synsets), 2, count), -1)
+        for place, synset in enumerate(synsets.tolist() if count else []):
+            for way, symbols in enumerate((HYPERNYMS, HYPONYMS)):
+                found = nearest_relatives(self.inventory, synset, symbols, count)
+                by_way[place, way, : len(found)] = found
+        relatives = by_way.reshape(len(synsets), 2 * count)
+        tokens = np.zeros((*relatives.shape, self.settings.gloss_words), np.int32)
+        tokens[relatives >= 0] = self._tokenised(relatives[relatives >= 0])
+        return tokens
+
+    def _tokenised(self, synsets: np.ndarray) -> np.ndarray:
+        """[synsets, gloss_words] token ids. Each definition is tokenised only once."""
+        is_new = self._gloss_tokens[synsets, 0] == PADDING
+        for synset in np.unique(synsets[is_new]).tolist():
+            tokens = tokenize(self.inventory.synset_definition(synset))
+            ids = self.vocabulary.ids(tokens)[: self.settings.gloss_words] or [UNKNOWN]
+            self._gloss_tokens[synset, : len(ids)] = ids
+        return self._gloss_tokens[synsets]
 
 
 def _after_padding(table: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """What `Hcan` reads and returns.
 
 Axes: G groups, each of K instances of one entry and that entry's N senses; n context tokens; m
-gloss tokens. A token of 0 is padding, so a group of zeros counts for nothing.
+gloss tokens; R related glosses of a sense. A token of 0 is padding, so a group of zeros counts for
+nothing.
 """
 
 from typing import NotRequired, TypedDict
@@ -17,6 +18,7 @@ class HcanBatch(TypedDict):
     sense_indices: Tensor  # [G, N], into the table of W and b
     entry_indices: Tensor  # [G], into the table of λ; 0 for an entry unseen in training
     rarity: Tensor  # [G], from 1 for an entry without training instances down to 0
+    relative_tokens: NotRequired[Tensor]  # [G, N, R, m], where the model reads relatives
     gold: NotRequired[Tensor]  # [G, K, N], true for the right senses, if the loss is wanted
     context_dropout: NotRequired[Tensor]  # [G, K, n], keys for `KeyedDropout`, in training
     gloss_dropout: NotRequired[Tensor]  # [G, N, m]

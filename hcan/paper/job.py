@@ -10,7 +10,9 @@ from common.lexicon.vectors import WordVectors
 from common.nn.losses import MASKED, gold_set_loss
 from common.training.batching import Share
 from common.training.devices import Cluster
+from common.training.folder import RunFolder
 from common.training.job import Job
+from common.training.weights import copy_weights
 from hcan.paper.model import Hcan
 from hcan.paper.pipeline import TrainingBatches
 from hcan.paper.settings import HcanSettings
@@ -27,23 +29,28 @@ class HcanJob(Job):
         seed: int,
         cluster: Cluster,
         model_class: type[Hcan] = Hcan,
+        source: RunFolder | None = None,
     ) -> None:
+        """`source` is the run to start from. What it knows of other words is kept."""
         self.settings = settings
         self.task = task
-        self.batches = TrainingBatches(settings, task, vectors, seed)
-        features = self.batches.features
-        table = vectors.table(features.vocabulary.words)
-        if settings.center_vectors:
-            table = _centered(table, self.batches.instances.tokens)
+        trained = HcanSystem.load(source, "float32") if source else None
+        earlier = trained.features.words if trained else None
+        self.batches = TrainingBatches(settings, task, vectors, seed, earlier)
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
-            self.system = HcanSystem(features, table, cluster.policy, model_class)
+            self.system = HcanSystem(self.batches.features, cluster.policy, model_class)
         self.model = self.system.model
+        if trained:
+            rows = self.batches.features.words.rows_in(trained.features.words)
+            output = self.model.sense_output
+            moved = [(output.projections, rows.senses), (output.mixtures, rows.entries)]
+            copy_weights(trained.model, self.model, moved)
         self.batch_size = settings.batch_size
         self.steps_per_epoch = self.batches.steps_per_epoch
 
     def fixed_files(self) -> dict[str, Arrays]:
-        return self.system.fixed_files()
+        return self.system.features.words.fixed_files()
 
     def dataset(self, steps: tf.data.Dataset, share: Share) -> tf.data.Dataset:
         return self.batches.dataset(steps, share)
@@ -65,11 +72,3 @@ class HcanJob(Job):
         ranks = all_scores.argmax(axis=1)  # the first sense, where the model wasn't asked
         figures = self.task.dev_scores(instances.answers(ranks, inventory))
         return {**figures, "loss": sum(losses.tolist()) / max(len(losses), 1)}
-
-
-def _centered(table: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-    """Subtracts the mean vector of `tokens`. A word without a vector keeps its zeros."""
-    counts = np.bincount(tokens, minlength=len(table))
-    mean = counts.astype(np.float32) @ table / counts.sum()
-    has_vector = table.any(axis=1, keepdims=True)
-    return np.where(has_vector, table - mean, 0).astype(table.dtype)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from common.corpora.task import Task
 from common.resources import load
+from common.runs import start
 from common.runs.kind import Inputs, Kind
 from common.training.folder import RunFolder
 from common.training.settings import TrainingSettings
@@ -27,6 +28,7 @@ class HcanKind(Kind):
     settings: ClassVar[tuple[type[HcanSettings]]] = (HcanSettings,)
     backends = ("tensorflow", "jax")
     predicts_side_by_side = True
+    starts_from_runs = True
     # As "module:Class", so that reading the settings loads no TensorFlow.
     model: ClassVar[str] = "hcan.paper.model:Hcan"
 
@@ -41,6 +43,9 @@ class HcanKind(Kind):
         if not settings.scale_to_corpus:
             return arguments
         values = scaled_values(settings, arguments.settings(TrainingSettings), task)
+        if source := start.source_of(arguments):  # which has learnt from its own corpus too
+            earlier_bias = self.stored_settings(source).rare_word_bias
+            values["rare_word_bias"] = min(values.get("rare_word_bias", 0.0), earlier_bias)
         for name in arguments.given_after("scale_to_corpus"):
             values.pop(name, None)
         return arguments.with_values(values)
@@ -53,7 +58,8 @@ class HcanKind(Kind):
         def make_job(cluster: Cluster) -> Job:
             from hcan.paper.job import HcanJob
 
-            return HcanJob(settings, task, vectors, seed, cluster, self.model_class())
+            source = start.source_of(arguments)
+            return HcanJob(settings, task, vectors, seed, cluster, self.model_class(), source)
 
         return Inputs({"vectors": source}, make_job)
 

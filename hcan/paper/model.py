@@ -180,15 +180,13 @@ class Hcan(keras.Model):
         return {level: slots.unpack(vectors[level]) for level in self.settings.levels}
 
     def _lstm_states(self, slots: Slots, vectors: Tensor, training: bool) -> Tensor:
-        tokens = slots.tokens
-        indices = None
-        if not training and slots.sizes is not None:
-            # Without dropout, the slots of one token have the same vector.
-            tokens, indices = slots.distinct_tokens()
-            vectors = self.embedding(tokens)
+        if training or slots.sizes is None:
+            return slots.read_by(self.lstm, vectors, training)
+        # Without dropout, the slots of one token have the same vector.
+        tokens, indices = slots.distinct_tokens()
         used = ops.not_equal(tokens, PADDING)
         return self.lstm(
-            vectors, used, steps=slots.steps, sizes=slots.sizes, indices=indices, training=training
+            self.embedding(tokens), used, steps=slots.steps, sizes=slots.sizes, indices=indices
         )
 
     # Section 3.3: the co-attention layer.

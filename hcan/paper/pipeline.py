@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from common.corpora.task import Task
-from common.lexicon.vectors import WordVectors, known_words
+from common.lexicon.vectors import WordVectors
 from common.nn.tensors import Tensor
 from common.training.batching import Share, epoch_generator, mapped
 from hcan.paper.batches import add_dropout_keys, as_tensors, gold_marks, make_batch
@@ -14,9 +14,8 @@ from hcan.paper.features import Features
 from hcan.paper.grouping import NO_INSTANCE, Plan, Step, flat_plan, plan_steps
 from hcan.paper.inputs import HcanBatch
 from hcan.paper.settings import HcanSettings
-from wsd_tag.errors import WsdError
-from wsd_tag.instances import Instances, encode
-from wsd_tag.vocabulary import Vocabulary
+from hcan.paper.trained_words import TrainedWords
+from wsd_tag.instances import Instances
 
 _PLAN_SPEC = Plan(
     members=tf.TensorSpec([None], tf.int32),
@@ -79,15 +78,18 @@ def step_of(plan: Plan, number: Tensor) -> Step:
 
 
 class TrainingBatches:
-    def __init__(self, settings: HcanSettings, task: Task, vectors: WordVectors, seed: int) -> None:
-        words = known_words(vectors, settings.vocabulary_size, task.train, task.inventory)
-        vocabulary = Vocabulary(words)
-        self.instances = encode(task.train, vocabulary, task.inventory)
-        ambiguous_entries = self.instances.word[self.instances.sense_count > 1]
-        if not len(ambiguous_entries):
-            raise WsdError("--train: no word in the corpus has more than one sense")
-        entries, counts = np.unique(ambiguous_entries, return_counts=True)
-        self.features = Features(settings, vocabulary, task.inventory, entries, counts)
+    def __init__(
+        self,
+        settings: HcanSettings,
+        task: Task,
+        vectors: WordVectors,
+        seed: int,
+        earlier: TrainedWords | None = None,
+    ) -> None:
+        words, self.instances = TrainedWords.of_task(
+            task, vectors, settings.vocabulary_size, settings.center_vectors, earlier
+        )
+        self.features = Features(settings, words)
         self.corpus = LabelledCorpus(self.features, self.instances, seed)
         # The replicas of one process share an epoch's plan.
         self._plan = functools.lru_cache(1)(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from keras import ops
 
-from common.nn.lstm import skips_padding
+from common.nn.lstm import PackedLstm, skips_padding
 from common.nn.tensors import Tensor
 from wsd_tag.vocabulary import PADDING
 
@@ -29,6 +29,18 @@ class Slots:
             count = ops.shape(tokens)[0]
             self._slots = ops.arange(count)[:, None] + count * ops.arange(self.steps)
         self.tokens = self._packed(tokens)
+        self._token_counts = ops.sum(ops.cast(ops.not_equal(tokens, PADDING), "int32"), axis=1)
+
+    def read_by(self, lstm: PackedLstm, vectors: Tensor, training: bool) -> Tensor:
+        """Maps a vector for each slot to its state."""
+        used = ops.not_equal(self.tokens, PADDING)
+        return lstm(vectors, used, steps=self.steps, sizes=self.sizes, training=training)
+
+    def ends(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
+        """From [slots, width] to each sequence's first vector and its last: [sequences, width]."""
+        last_steps = ops.maximum(self._token_counts - 1, 0)
+        last_slots = ops.take_along_axis(self._slots, last_steps[:, None], axis=1)[:, 0]
+        return ops.take(vectors, self._slots[:, 0], axis=0), ops.take(vectors, last_slots, axis=0)
 
     def pack(self, values: Sequence[Tensor]) -> Tensor:
         """Maps a number for each token of each text to [slots]."""

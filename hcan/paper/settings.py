@@ -24,26 +24,34 @@ class HcanSettings(Settings):
         "hcan",
         "Which levels to use. bilstm is the baseline that reads no gloss.",
         choices=("hcan", "can_w", "can_s", "bilstm"),
+        fixed=True,
     )
-    ablation: str = setting("none", "A row of Table 4.", choices=ABLATIONS)
+    ablation: str = setting("none", "A row of Table 4.", choices=ABLATIONS, fixed=True)
     vectors: str = setting(
-        "prepared", "Word vectors: prepared, sample, a GloVe file or a spaCy folder.", path=True
+        "prepared",
+        "Word vectors: prepared, sample, a GloVe file or a spaCy folder.",
+        path=True,
+        fixed=True,
     )
-    embedding_size: int = setting(300, "Width of the word vectors.", at_least=1)
+    embedding_size: int = setting(300, "Width of the word vectors.", at_least=1, fixed=True)
     vocabulary_size: int = setting(
         100_000, "Frequent words kept, beside those of the corpus and the inventory.", at_least=0
     )
-    lstm_size: int = setting(256, "Units in each direction.", at_least=1, at_most=8192)
+    lstm_size: int = setting(256, "Units in each direction.", at_least=1, at_most=8192, fixed=True)
     dropout: float = setting(0.5, "Drop rate on the LSTM's outputs.", at_least=0, below=1)
     batch_size: int = setting(
         32, "Instances in a step, over all replicas.", at_least=1, at_most=2**16
     )
-    context_words: int = setting(30, "Tokens on each side of the target.", at_least=1, at_most=200)
+    context_words: int = setting(
+        30, "Tokens on each side of the target.", at_least=1, at_most=200, fixed=True
+    )
     gloss_words: int = setting(32, "Tokens kept of a definition.", at_least=1, at_most=200)
 
-    pooling: str = setting("sum", "In equations 5 and 8.", choices=("sum", "mean"))
+    pooling: str = setting("sum", "In equations 5 and 8.", choices=("sum", "mean"), fixed=True)
     distance_bias: bool = setting(
-        False, "Add a learned bias by distance from the target to the similarity matrix."
+        False,
+        "Add a learned bias by distance from the target to the similarity matrix.",
+        fixed=True,
     )
     rank_bias: float = setting(
         0.0, "Lowers a sense's score by this times the logarithm of its rank.", at_least=0
@@ -54,7 +62,9 @@ class HcanSettings(Settings):
         "Adds further to it for a word without training instances. Each 20 of them divide it by e.",
         at_least=0,
     )
-    word_scale: float = setting(1.0, "Multiplies the word-level score of equation 10.", above=0)
+    word_scale: float = setting(
+        1.0, "Multiplies the word-level score of equation 10.", above=0, fixed=True
+    )
     word_identity: float = setting(
         0.0, "The word level's U starts with this added to its diagonal."
     )
@@ -64,10 +74,12 @@ class HcanSettings(Settings):
     similarity_init: float = setting(0.1, "U starts uniform within ± this.", at_least=0)
     output_init: float = setting(0.1, "Each word's W, b and λ start within ± this.", at_least=0)
     input_dropout: float = setting(0.0, "Drop rate on the word vectors.", at_least=0, below=1)
-    center_vectors: bool = setting(False, "Subtract the training text's mean word vector.")
+    center_vectors: bool = setting(
+        False, "Subtract the training text's mean word vector.", fixed=True
+    )
     output_dropout: float = setting(0.0, "Drop rate on ĉ.", at_least=0, below=1)
     near_words_attend: bool = setting(
-        False, "Weigh the context words in equation 8 by the distance bias."
+        False, "Weigh the context words in equation 8 by the distance bias.", fixed=True
     )
     unseen_words: str = setting(
         "first_sense",
@@ -110,6 +122,11 @@ class HcanSettings(Settings):
     def attended_levels(self) -> tuple[str, ...]:
         """Those that get a co-attention layer."""
         return self.levels if self.reads_glosses else ()
+
+    @property
+    def relatives_each_way(self) -> int:
+        """How many hypernyms of a sense, and how many hyponyms, have their glosses in a batch."""
+        return 0
 
     @property
     def is_hierarchical(self) -> bool:

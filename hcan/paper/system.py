@@ -21,7 +21,7 @@ from hcan.paper.gloss_cache import GlossCache
 from hcan.paper.grouping import NO_INSTANCE, Step, plan_steps
 from hcan.paper.kind import kind_of
 from hcan.paper.model import Hcan
-from wsd_tag.arrays import Arrays
+from hcan.paper.trained_words import TrainedWords
 from wsd_tag.instances import Instances, Ranking, encode
 from wsd_tag.records import Answers, Sentence
 
@@ -37,42 +37,34 @@ def prediction_steps(instances: Instances, chosen: np.ndarray) -> list[Step]:
 
 
 class HcanSystem:
-    def __init__(
-        self, features: Features, vectors: np.ndarray, policy: str, model_class: type[Hcan] = Hcan
-    ) -> None:
-        """`vectors` has one for each word of the vocabulary. The other weights start at random."""
+    def __init__(self, features: Features, policy: str, model_class: type[Hcan] = Hcan) -> None:
+        """The weights start at random."""
         self.features = features
-        self.vectors = vectors
         self.inventory = features.inventory
         self.model = model_class(
-            features.settings, *features.table_sizes, dtype=policy, name="hcan"
+            features.settings, *features.words.table_sizes, dtype=policy, name="hcan"
         )
         self.model.build(None)
         # Stored vectors have 16 bits, which Keras widens much faster than NumPy does.
-        self.model.embedding.table.assign(keras.ops.cast(vectors, "float32"))
+        self.model.embedding.table.assign(keras.ops.cast(features.words.vectors, "float32"))
         self._score: Callable[..., Tensor] | None = None
 
     @classmethod
     def load(cls, folder: RunFolder, precision: str = "auto") -> Self:
         kind = kind_of(folder)
         weights = folder.best_weights()
-        features, vectors = Features.load(folder, kind.stored_settings(folder))
-        system = cls(features, vectors, dtype_policy(precision), kind.model_class())
+        features = Features(kind.stored_settings(folder), TrainedWords.load(folder))
+        system = cls(features, dtype_policy(precision), kind.model_class())
         assign_weights(system.model, weights, folder.file(WEIGHTS))
         return system
-
-    def fixed_files(self) -> dict[str, Arrays]:
-        """What `load` needs beside the weights."""
-        return self.features.fixed_files(self.vectors)
 
     @functools.cached_property
     def _cache(self) -> GlossCache | None:
         """Made on first use, so that it lies outside any distribution strategy."""
-        settings = self.features.settings
-        has_gloss_states = settings.reads_glosses and "sentence" in settings.levels
+        has_gloss_states = "sentence" in self.features.settings.attended_levels
         if not has_gloss_states or keras.backend.backend() != "tensorflow":
             return None
-        return GlossCache(self.model, len(self.features.sense_indices))
+        return GlossCache(self.model, len(self.inventory.keys))
 
     def forget_glosses(self) -> None:
         """Empties the cache of gloss states. Call it whenever the weights change."""

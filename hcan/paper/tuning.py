@@ -25,6 +25,7 @@ from hcan.paper.kind import kind_of
 from hcan.paper.model import Hcan
 from hcan.paper.pipeline import LabelledCorpus, step_of
 from hcan.paper.system import HcanSystem
+from hcan.paper.trained_words import TrainedWords
 from wsd_tag.errors import WsdError
 from wsd_tag.folder import FORMAT_VERSION, MANIFEST
 from wsd_tag.instances import Instances, encode
@@ -133,7 +134,7 @@ def save_run(model: HcanClassifier, folder: Folder, new_folder: Folder) -> None:
 
 def _encoded(folder: Folder, corpus: Corpus) -> tuple[Features, Instances]:
     run = RunFolder(folder, writable=False)
-    features, _ = Features.load(run, kind_of(run).stored_settings(run))
+    features = Features(kind_of(run).stored_settings(run), TrainedWords.load(run))
     instances = encode(_sentences(corpus), features.vocabulary, features.inventory)
     if not instances.targets:
         raise WsdError(f"the corpus has no target that the inventory of {run.path} knows")

@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from common.files import clear_drafts, files_under, staged
+from common.files import clear_drafts, files_under, fingerprint, list_fingerprint, staged
 
 KILLED_WHILE_WRITING = """
 import os, pathlib, signal, sys
@@ -44,3 +46,8 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path):
         draft.write_text("new")
         raise KeyboardInterrupt
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
+
+
+@given(st.lists(st.tuples(st.text(), st.lists(st.integers()))))
+def test_a_lists_fingerprint_is_the_same_item_by_item(items):
+    assert list_fingerprint(items) == fingerprint(items)

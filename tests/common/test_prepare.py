@@ -1,7 +1,10 @@
 """Every download here is from a server on loopback."""
 
+import gzip
+import io
 import logging
 import shutil
+import tarfile
 import zipfile
 
 import pytest
@@ -52,6 +55,42 @@ def test_upstream_is_fetched_once_and_leaves_no_downloads(server):
     assert contents(store.work_dir()) == {}
     server.requests.clear()
     assert (prepare(settings), server.requests) == ({}, [])
+
+
+GLOSSES = b"""<?xml version="1.0"?><!DOCTYPE wordnet SYSTEM "glosstag.dtd"><wordnet>
+<synset id="v1"><gloss desc="text"><text>not this</text></gloss><gloss desc="wsd">
+ <def><wf pos="VB"><id sk="purposefully_ignored%0:00:00::"/>put</wf><wf pos="IN">in</wf>
+  <cf coll="a" pos="NN"><glob coll="a"><id coll="a" sk="bank%1:14:00::"/></glob>savings</cf>
+  <cf coll="a" pos="NN">bank</cf><wf>;</wf></def>
+ <ex><qf><wf>muddy</wf><wf>
+  <id sk="bank%1:17:01::"/><id sk="bank%1:14:00::"/>banks</wf></qf></ex>
+</gloss></synset></wordnet>"""
+
+
+def test_wngt_comes_only_when_it_is_asked_for(server, tmp_path):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:bz2") as tar:
+        tar.add(write(tmp_path / "a", GLOSSES), "WordNet-3.0/glosstag/merged/verb.xml")
+        tar.add(write(tmp_path / "b", b"<other/>"), "WordNet-3.0/glosstag/standoff/0/a.xml")
+    server.files[loopback.GLOSSTAG] = archive.getvalue()
+    assert "wngt" not in PrepareSettings().wanted
+    with pytest.raises(WsdError, match="prepare_data --resources=wngt"):
+        load.corpus("wngt")
+    assert prepare(PrepareSettings(("wngt",))) == {}
+    definition, example = fetched = load.corpus("wngt").value
+    assert definition[:3] == ("v1", ("put", "in", "savings_bank"), ("VB", "IN", "NN"))
+    assert definition.targets == (("v1.s000.t000", 2, "bank", "n", ("bank%1:14:00::",)),)
+    assert (example.words, len(example.targets[0].senses)) == (("muddy", "banks"), 2)
+
+    folder = write(tmp_path / "copy/VERB.xml.gz", gzip.compress(GLOSSES)).parent
+    assert prepare(PrepareSettings(("wordnet",), wngt=str(folder))) == {}
+    assert load.corpus("wngt").value == fetched
+    assert store.record("wngt")["source"] == "local copy"
+    cut = write(tmp_path / "cut.tar.bz2", archive.getvalue()[:-30])
+    for path in (cut, tmp_path / "b", write(tmp_path / "verb.xml.gz", b"plain")):
+        with pytest.raises(WsdError, match=path.name):
+            prepare(PrepareSettings(("wordnet",), wngt=str(path)))
+    assert load.corpus("wngt").value == fetched
 
 
 def test_nltks_sha256_is_preferred_to_its_md5(server):

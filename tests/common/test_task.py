@@ -1,11 +1,15 @@
 import collections
+import math
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from common.corpora.lists import weighted
 from common.corpora.task import HELD_OUT, TaskSettings, load_task
 from common.resources import load, store
 from wsd_tag.errors import WsdError
-from wsd_tag.records import targets_of
+from wsd_tag.records import gold_of, targets_of
 
 
 def lexical_sample(path, count, label=lambda i: "AB"[i % 3 == 0]):
@@ -33,6 +37,53 @@ def test_test_sentences_leave_the_training_set(tmp_path):
     assert not {s.words for s in task.train} & {s.words for s in task.test}
     with pytest.raises(WsdError, match="nothing is left"):
         load_task(TaskSettings(train=test, test=train))
+
+
+def test_several_corpora_in_each_role(tmp_path):
+    def corpus(folder, count, first_word):
+        """All have the same name and the same ids."""
+        (tmp_path / folder).mkdir()
+        path = tmp_path / folder / "a.xml"
+        lexical_sample(path, count)
+        path.write_text(path.read_text().replace("word", first_word))
+        return str(path)
+
+    train = corpus("1", 40, "one"), corpus("2", 10, "two")
+    dev = corpus("3", 2, "three"), corpus("4", 3, "one")
+    test = corpus("5", 4, "five"), corpus("6", 2, "two")
+    task = load_task(TaskSettings(train, (1, 2.5), dev, test, held_out=0.1))
+    assert {name: len(part) for name, part in task.tests.items()} == {"a.xml": 4, "a.xml-2": 2}
+    assert [len(part) for part in task.dev.values()] == [2, 3, 4]
+    for part in (task.test, task.all_dev):
+        assert len(gold_of(part)) == len(part)
+    assert not {s.words for s in task.train} & {s.words for s in task.test + task.all_dev}
+    assert collections.Counter(s.words[0][:3] for s in task.train) == {"one": 33, "two": 20}
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"train": ("sample", "sample")}, "is there twice"),
+        ({"test": ("ALL", "")}, "is empty"),
+        ({"dev": ("none", "ALL")}, "can't stand beside"),
+        ({"train_weights": (1, 2)}, "needs one for each of semcor"),
+    ],
+)
+def test_a_bad_list_is_refused(values, cause):
+    with pytest.raises(WsdError, match=cause):
+        TaskSettings(**values)
+
+
+def test_a_path_may_have_commas(tmp_path):
+    path = lexical_sample(tmp_path / "a, b.xml", 40)
+    assert TaskSettings(tuple(path.split(", "))).train == (path,)
+
+
+@given(st.integers(0, 50), st.floats(0.01, 4))
+def test_a_weight_repeats_sentences_evenly(count, weight):
+    times = collections.Counter(weighted(list(range(count)), weight))
+    assert abs(times.total() - count * weight) <= 1
+    assert {times[item] for item in range(count)} <= {math.floor(weight), math.ceil(weight)}
 
 
 def test_keys_of_another_wordnet_can_be_plain_labels(tmp_path):

@@ -6,11 +6,12 @@ from scipy import stats
 
 from common.corpora.task import TaskSettings, load_task
 from common.formats.keys import read_keys
+from common.lexicon.tags import universal_tag
 from common.resources import load, store
 from common.scoring import breakdown, score
 from experiments import reproduce, tables
 from experiments.baselines.frequency import FrequentSense
-from experiments.baselines.ims import Ims, universal_tag
+from experiments.baselines.ims import Ims
 from experiments.baselines.lesk import Lesk
 from experiments.contest.bootstrap import interval, paired_p_value
 from experiments.departures import STUDIES

@@ -40,7 +40,7 @@ def test_plain_keras_hcan(hcan):
     job, w = hcan
     batch = paper_batches(job.batches, count=1)[0]
     assert (batch["context_tokens"] == 0).any(), "the peer must meet padding"
-    peer = plain_keras.PlainHcan(job.settings, *job.batches.features.table_sizes)
+    peer = plain_keras.PlainHcan(job.settings, *job.batches.features.words.table_sizes)
     peer(batch)
     levels = ("word_attention", "sentence_attention")
     peer.balance.assign(w["hcan.balance"])
@@ -65,7 +65,7 @@ def test_pytorch_hcan(hcan, way):
 
     job, w = hcan
     peer = pytorch.TorchHcan(
-        job.settings, w["embedding.table"], *job.batches.features.table_sizes[1:]
+        job.settings, w["embedding.table"], *job.batches.features.words.table_sizes[1:]
     )
     levels = ("word_attention", "sentence_attention")
     state = {

@@ -65,11 +65,11 @@ def plain_batch(batches, number):
             batch["context_tokens"][group, context, slot] = instances.tokens[position]
             batch["distances"][group, context, slot] = position - np.clip(position, first, last)
         target = instances.targets[instance]
-        batch["entry_indices"][group] = features.entry_indices[instances.word[instance]]
+        batch["entry_indices"][group] = features.words.entry_indices[instances.word[instance]]
         for rank, sense in enumerate(inventory.senses(target.lemma, target.pos)):
             gloss = tokenize(inventory.definition(sense))[: settings.gloss_words]
             batch["gloss_tokens"][group, rank, : len(gloss)] = features.vocabulary.ids(gloss)
-            batch["sense_indices"][group, rank] = features.sense_indices[sense]
+            batch["sense_indices"][group, rank] = features.words.sense_indices[sense]
             batch["gold"][group, context, rank] = inventory.keys[sense] in target.senses
     return batch
 

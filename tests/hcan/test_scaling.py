@@ -14,7 +14,7 @@ def task_of(words, instances_per_word, inventory_name="WordNet 3.0"):
     senses = {(f"w{i}", "n"): [("a", 0), ("b", 0)] for i in range(words)}
     targets = tuple(Target("", 0, lemma, pos, ("a",)) for lemma, pos in senses)
     train = [Sentence("d", ("w",), ("",), targets)] * instances_per_word
-    return Task(Inventory.build(inventory_name, senses, [Synset()]), train, {}, [], "none", {})
+    return Task(Inventory.build(inventory_name, senses, [Synset()]), train, {}, {}, {})
 
 
 def scaled(task, *flags, flagfile="hcan_quick"):

@@ -25,8 +25,8 @@ class Candidates:
     def __init__(self, inventory: Inventory) -> None:
         sense_counts = np.diff(inventory.word_starts)
         sense_synsets = inventory.arrays["sense_synsets"]
-        has_rivals = np.repeat(sense_counts > 1, sense_counts)
-        self.synsets = np.unique(sense_synsets[has_rivals])  # their numbers in the inventory
+        self.has_rivals = np.repeat(sense_counts > 1, sense_counts)  # by sense
+        self.synsets = np.unique(sense_synsets[self.has_rivals])  # their numbers in the inventory
         # For each sense that has rivals, its synset's index in the table.
         self.sense_rows = self.synsets.searchsorted(sense_synsets).astype(np.int32)
 

@@ -28,7 +28,7 @@ def training(workload: Workload) -> Rates:
     batches = our_batches(job.batches)
     theirs = {}
     for layout in _LAYOUTS:
-        model = pytorch.model_like(job.batches.features, job.system.vectors, layout)
+        model = pytorch.model_like(job.batches.features, job.system.features.words.vectors, layout)
         step = pytorch.training(model, batches, "grouped", precision)
         theirs[_their_label(precision, layout)] = workload.steps_as_one(step)
     ours = {_our_label(job): workload.steps_as_one(training_work(job, cluster))}
@@ -42,7 +42,7 @@ def prediction(workload: Workload) -> Rates:
     features, sentences = job.batches.features, job.task.test
     theirs = {}
     for precision, layout in itertools.product(PRECISIONS, _LAYOUTS):
-        model = pytorch.model_like(features, job.system.vectors, layout).eval()
+        model = pytorch.model_like(features, job.system.features.words.vectors, layout).eval()
         work = pytorch.prediction(model, features, sentences, "cached", precision)
         theirs[_their_label(precision, layout)] = work
     ours = {_our_label(job): lambda: len(job.system.predict(sentences))}

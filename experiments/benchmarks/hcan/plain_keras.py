@@ -102,6 +102,6 @@ def _shares(mask: Tensor) -> Tensor:
 
 def hcan(workload: Workload) -> dict[str, list[float]]:
     batches = TrainingBatches(*hcan_inputs(workload), seed=0)
-    model = PlainHcan(batches.features.settings, *batches.features.table_sizes)
+    model = PlainHcan(batches.features.settings, *batches.features.words.table_sizes)
     source = itertools.cycle(paper_batches(batches, count=50))
     return {"train": fit_rates(workload, model, source, PAPER_BATCH, _STEPS_IN_A_WINDOW)}

@@ -173,7 +173,7 @@ class TorchHcan(nn.Module):
 
 def model_like(features: Features, vectors: np.ndarray, layout: str) -> TorchHcan:
     """Of the sizes that ours would have. `layout` is "packed" or "padded"."""
-    _, senses, entries = features.table_sizes
+    _, senses, entries = features.words.table_sizes
     model = TorchHcan(features.settings, vectors, senses, entries)
     model.packed = layout == "packed"
     return model

@@ -1,0 +1,1 @@
+"""GAS, the gloss-augmented memory network that HCAN is compared with."""

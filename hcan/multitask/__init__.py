@@ -1,0 +1,1 @@
+"""The multi-task Bi-LSTM, which HCAN is compared with."""
