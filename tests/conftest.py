@@ -105,3 +105,15 @@ def encoders(tmp_path_factory):
     """Tiny random ones in Hugging Face's format."""
     pytest.importorskip("tokenizers")
     return {kind: write_encoder(tmp_path_factory.mktemp(kind), kind) for kind in KINDS}
+
+
+@pytest.fixture(scope="session")
+def spacy_model():
+    """en_core_web_lg, as installed, or from the folder $WSD_SPACY_MODEL."""
+    try:
+        import spacy
+
+        return spacy.load(os.environ.get("WSD_SPACY_MODEL", "en_core_web_lg"))
+    except (ModuleNotFoundError, OSError) as error:
+        absent = pytest.fail if os.environ.get("WSD_REQUIRE_DATA") else pytest.skip
+        absent(str(error))

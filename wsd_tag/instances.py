@@ -17,7 +17,8 @@ from wsd_tag.vocabulary import Vocabulary, pieces_of
 class Instances:
     """Sentences end to end as token ids, and where the targets lie in them.
 
-    Every array but `tokens` has an item for each of `targets`: those that the inventory knows.
+    Every array but `tokens` has an item for each target that the inventory knows. `targets` has
+    their records, unless they come from arrays that have none.
     """
 
     tokens: np.ndarray
@@ -39,7 +40,7 @@ class Instances:
 
     def first_senses(self, first: float = 1, others: float = 0) -> np.ndarray:
         """[targets, the most senses that one has], with `first` in column 0."""
-        table = np.full((len(self.targets), self.sense_count.max(initial=1)), others, np.float32)
+        table = np.full((len(self.word), self.sense_count.max(initial=1)), others, np.float32)
         table[:, 0] = first
         return table
 

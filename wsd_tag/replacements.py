@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from wsd_tag.errors import WsdError
-from wsd_tag.frontend.analysis import passage_of, shipped
+from wsd_tag.frontend.analysis import shipped
+from wsd_tag.frontend.text import Tokens
 from wsd_tag.tagging.synsets import nltk_synsets
 from wsd_tag.tagging.tagger import Tagger, load
 from wsd_tag.tagging.threads import forks_held_back
@@ -135,10 +136,9 @@ def _treebank_tokens(text: str) -> list[str]:
     """As NLTK's `word_tokenize`, but with our sentences, since its own need a download."""
     from nltk.tokenize import NLTKWordTokenizer
 
-    passage = passage_of(text)
+    located = Tokens.of([text])
     cuts = []
-    for first_token in itertools.accumulate(passage.lengths[:-1]):
-        start = int(passage.starts[first_token])
+    for start in located.starts[located.starts_sentence][1:].tolist():
         follows_quote = text[start - 1] in _OPENING_QUOTES
         cuts.append(start - 1 if follows_quote else start)
 

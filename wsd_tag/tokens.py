@@ -50,6 +50,7 @@ _FOLDINGS = {
     **dict.fromkeys("łŁ", "l"),
     "\u200b": " ",  # a space of no width
 }
+_NOT_ASCII = re.compile(r"([^\x00-\x7f])")
 _INVISIBLE = ("Mn", "Cf")  # Unicode's categories for accents, and for marks of format
 _SENTENCE_ENDS = frozenset(".?!")
 _CLOSERS = _SENTENCE_ENDS | frozenset("\"')")
@@ -70,15 +71,14 @@ class Located(NamedTuple):
 
 def locate(text: str) -> Located:
     """`tokenize`, with offsets, and blind to accents, ligatures and invisible characters."""
-    folded = text.lower() if text.isascii() else "".join(map(_folded, text))
-    respelt = _RESPELT.sub(_respelling_of_equal_length, folded)
+    folded, sizes = (text, None) if text.isascii() else _folded_text(text)
+    respelt = _RESPELT.sub(_respelling_of_equal_length, folded.lower())
     pieces = _TOKEN.split(respelt)  # a gap, a token, a gap, …, a gap
-    piece_ends = _running_lengths(pieces)
-    if not text.isascii():
+    piece_ends = _lengths(pieces).cumsum()
+    if sizes is not None:
         # From offsets in the folded text to those in the typed one. A mark that folds to nothing
         # goes with the character before it.
-        character_ends = _running_lengths(map(_folded, text))
-        piece_ends = character_ends.searchsorted(piece_ends, "right")
+        piece_ends = sizes.cumsum().searchsorted(piece_ends, "right")
     tokens = slice(1, None, 2)
     gaps = slice(0, -1, 2)  # the last gap stands before no token
     return Located(pieces[tokens], pieces[gaps], starts=piece_ends[gaps], ends=piece_ends[tokens])
@@ -88,8 +88,19 @@ def _respelling_of_equal_length(match: re.Match[str]) -> str:
     return _SPELLINGS[match[0]].ljust(len(match[0]))
 
 
-def _running_lengths(pieces: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(len, pieces), np.int64).cumsum()
+def _lengths(pieces: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(len, pieces), np.int64)
+
+
+def _folded_text(text: str) -> tuple[str, np.ndarray]:
+    """Folds the characters outside ASCII. Also gives how many each typed character has become."""
+    pieces = _NOT_ASCII.split(text)  # ASCII, one other character, ASCII, …
+    others = slice(1, None, 2)
+    places = _lengths(pieces).cumsum()[others] - 1
+    pieces[others] = map(_folded, pieces[others])
+    sizes = np.ones(len(text), np.int64)
+    sizes[places] = _lengths(pieces[others])
+    return "".join(pieces), sizes
 
 
 @functools.lru_cache(1 << 16)

@@ -4,10 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from wsd_tag.frontend import analysis as frontend
-from wsd_tag.records import targets_of
 
 _BATCH = 500  # questions
 
@@ -26,31 +23,18 @@ def likeliest_entries(questions: Iterable[Question]) -> Iterator[tuple[str, str]
         yield from _answered(batch)
 
 
-def _answered(questions: Sequence[Question]) -> list[tuple[str, str] | None]:
+def _answered(questions: Sequence[Question]) -> Iterator[tuple[str, str] | None]:
     front_end = frontend.shipped()
-    entries = front_end.featurize.lexicon.words
-    passages = [frontend.passage_of(f"{q.before} {q.spelling} {q.after}") for q in questions]
-    extents = list(map(_extent, questions, passages, strict=True))
-
-    def fits(number: int, start: int, end: int, entry: int) -> bool:
-        question = questions[number]
-        lemma, _, pos = entries[entry].rpartition(" ")
-        allowed = question.lemma in ("", lemma) and question.pos in ("", pos)
-        return allowed and (start, end) == extents[number]
-
-    def only(*columns: np.ndarray) -> np.ndarray:
-        return np.fromiter(map(fits, *(column.tolist() for column in columns), strict=True), bool)
-
-    sentences, spans = front_end.analyse(passages, only)
-    found = {
-        span.passage: (target.lemma, target.pos)
-        for span, target in zip(spans, targets_of(sentences), strict=True)
-    }
-    return [found.get(number) for number in range(len(questions))]
-
-
-def _extent(question: Question, passage: frontend.Passage) -> tuple[int, int] | None:
-    """The offsets at which the tokens of the question's spelling start and end."""
-    start = len(question.before) + 1
-    inside = (passage.starts >= start) & (passage.starts < start + len(question.spelling))
-    return (passage.starts[inside][0], passage.ends[inside][-1]) if inside.any() else None
+    texts = [f"{question.before} {question.spelling} {question.after}" for question in questions]
+    choice = front_end.choice(front_end.listing(texts))
+    for number, question in enumerate(questions):
+        start = len(question.before) + 1
+        tokens = choice.tokens.touched(number, start, start + len(question.spelling))
+        entries = choice.readings.word[choice.ranked_at(tokens)].tolist() if tokens else []
+        pairs = (front_end.lexicon.words[entry].rpartition(" ") for entry in entries)
+        fitting = (
+            (lemma, pos)
+            for lemma, _, pos in pairs
+            if question.lemma in ("", lemma) and question.pos in ("", pos)
+        )
+        yield next(fitting, None)

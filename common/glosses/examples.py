@@ -7,7 +7,7 @@ import numpy as np
 
 from common.resources import load
 from common.text.overlap import OverlapFilter
-from wsd_tag.frontend.lexicon import Irregular, Lexicon, lexicon_arrays
+from wsd_tag.frontend.lexicon import Irregular, Lexicon, distinct, lexicon_arrays
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Sentence, Target
 from wsd_tag.tokens import Located, locate
@@ -71,13 +71,15 @@ def _longest_matches(
     lengths = [len(example.located.tokens) for example in examples]
     example_starts = np.cumsum([0, *lengths]).tolist()
     example_of_token = np.repeat(np.arange(len(examples)), lengths)
-    readings = Lexicon(lexicon_arrays(inventory, irregular)).readings(tokens, example_of_token)
+    lexicon = Lexicon(lexicon_arrays(inventory, irregular))
+    readings = lexicon.readings(*distinct(tokens), example_of_token)
 
     senses = _senses_by_entry_and_synset(inventory)
     longest_first = np.argsort(readings.first - readings.last, kind="stable")
-    table = np.stack([example_of_token[readings.first], *readings], axis=1)
+    columns = [example_of_token[readings.first], readings.first, readings.last, readings.word]
+    table = np.stack(columns, axis=1)
     matches: dict[int, _Match] = {}
-    for number, first, last, entry, _ in table[longest_first].tolist():
+    for number, first, last, entry in table[longest_first].tolist():
         sense = senses.get((entry, examples[number].synset))
         if sense is not None and number not in matches:
             start = example_starts[number]

@@ -37,8 +37,9 @@ class TeacherSettings(Settings):
     teacher: str = setting("", "The run folder of an accurate model; of an ensemble, a member's.")
     text: tuple[str, ...] = setting(
         ("definitions", "examples"),
-        "Unlabelled text: files, folders, globs, nltk:NAME, tfds:NAME, train, verbs_only (the "
-        "training documents that label only verbs), and the inventory's examples and definitions.",
+        "Unlabelled text: files, folders, globs, oanc, masc, nltk:NAME, tfds:NAME, train, "
+        "verbs_only (the training documents that label only verbs), and the inventory's examples "
+        "and definitions.",
     )
     encoding: str = setting("utf-8", "Of the files in --text, such as cp1252 or utf-16.")
     shard_tokens: int = setting(50_000, "Tokens in a shard.", at_least=1)

@@ -13,6 +13,7 @@ from common.text.overlap import OverlapFilter
 from common.text.sources import TextSource
 from wsd_tag.errors import reading
 from wsd_tag.frontend import analysis as frontend
+from wsd_tag.frontend.text import Tokens
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Sentence, Target, targets_of
 
@@ -53,12 +54,10 @@ def _lines(source: TextSource) -> Iterator[str]:
                 yield line.decode()
 
 
-def analysed(texts: Iterable[str]) -> Iterator[tuple[list[frontend.Passage], list[Sentence]]]:
+def analysed(texts: Iterable[str]) -> Iterator[tuple[list[str], list[Sentence]]]:
     """Batches of passages and their sentences, whose documents are numbers within the batch."""
     for batch in _batches(texts):
-        passages = [frontend.passage_of(text) for text in batch]
-        sentences, _ = frontend.shipped().analyse(passages)
-        yield passages, sentences
+        yield batch, frontend.shipped().sentences(batch)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -118,10 +117,10 @@ def _read_pool(
     all_texts = itertools.chain.from_iterable(map(passages_of, sources))
     for passages, sentences in analysed(tqdm(all_texts, "reading", unit=" passages", disable=None)):
         number_of_document = {}
-        for place in _clean_places(passages, overlap):
+        for place, size in clean_sizes(passages, overlap).items():
             number_of_document[str(place)] = len(texts)
-            texts.append(passages[place].text)
-            sizes.append(len(passages[place].tokens))
+            texts.append(passages[place])
+            sizes.append(size)
         for sentence in sentences:
             if sentence.document in number_of_document:
                 found = _entries(sentence.targets, inventory)
@@ -140,19 +139,14 @@ def _entries(targets: Iterable[Target], inventory: Inventory) -> list[int]:
     return [number for number in numbers if number >= 0]
 
 
-def _clean_places(passages: Sequence[frontend.Passage], overlap: OverlapFilter) -> list[int]:
-    """The places of the passages from which the filter would drop no sentence."""
-    by_passage = [_sentence_tokens(passage) for passage in passages]
-    kept = overlap.clean([sentence for sentences in by_passage for sentence in sentences])
+def clean_sizes(passages: Sequence[str], overlap: OverlapFilter) -> dict[int, int]:
+    """By place, the tokens in each passage from which the filter would drop no sentence."""
+    tokens = Tokens.of(passages)
+    sentences = tokens.sentences()
     # The filter returns the very lists that it was given, so equal sentences can be told apart.
-    kept_ids = {id(sentence) for sentence in kept}
-    return [
-        place
-        for place, sentences in enumerate(by_passage)
-        if all(id(sentence) in kept_ids for sentence in sentences)
-    ]
-
-
-def _sentence_tokens(passage: frontend.Passage) -> list[list[str]]:
-    bounds = itertools.accumulate(passage.lengths, initial=0)
-    return [passage.tokens[start:end] for start, end in itertools.pairwise(bounds)]
+    kept_ids = {id(sentence) for sentence in overlap.clean(sentences)}
+    owners = tokens.owner[tokens.sentence_bounds[:-1]].tolist()
+    pairs = zip(owners, sentences, strict=True)
+    unclean = {owner for owner, sentence in pairs if id(sentence) not in kept_ids}
+    sizes = np.bincount(tokens.owner, minlength=len(passages)).tolist()
+    return {place: size for place, size in enumerate(sizes) if place not in unclean}

@@ -122,6 +122,9 @@ TEXT_CORPORA = {
     "state_union": TextCorpus("*.txt"),
     "webtext": TextCorpus("*.txt"),
 }
+OANC = TextCorpus("**/*.txt", "utf-8", wrapped=True)  # only from a local path
+# MASC's mail from Enron, and some spam. The English Web Treebank, which we measure on, has some.
+MASC_MAIL = r"(?i)(\d+|enron.*|global_professional_directory)\.txt"
 # Documents of the evaluation sets are in these, so they are never read as unlabelled text.
 TEST_DOCUMENTS = frozenset({"cl23"})  # in brown
 TEST_CORPORA = frozenset(
@@ -130,12 +133,17 @@ TEST_CORPORA = frozenset(
 
 NLTK_RESOURCES = ("wordnet", "semcor", "senseval", *TEXT_CORPORA)
 USUAL_RESOURCES = (*NLTK_RESOURCES, "evaluation", "vectors")
-RESOURCES = (*USUAL_RESOURCES, "wngt")  # the others are prepared only when they are asked for
+RESOURCES = (
+    *USUAL_RESOURCES,
+    "wngt",
+    "oanc",
+)  # the others are prepared only when they are asked for
 
 CITATIONS = {
     "wordnet": "Fellbaum (1998), WordNet: An Electronic Lexical Database",
     "semcor": "Miller, Leacock, Tengi and Bunker (1993), A Semantic Concordance",
     "wngt": "Princeton University (2008), the Princeton WordNet Gloss Corpus",
+    "oanc": "Ide and Suderman (2004), The American National Corpus First Release",
     "senseval": "The hard, interest, line and serve data, distributed by Ted Pedersen",
     "evaluation": "Raganato, Camacho-Collados and Navigli (2017), Word Sense Disambiguation: "
     "A Unified Evaluation Framework and Empirical Comparison",

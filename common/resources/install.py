@@ -38,6 +38,10 @@ def install(name: str, origin: Path, source: str, scratch: Path, **notes: str) -
         draft.mkdir()
         if name == "wngt":
             origin = _gloss_files(origin, Path(unpacked, name))
+        elif name == "oanc" and origin.is_file() and tarfile.is_tarfile(origin):
+            with reading(origin, tarfile.TarError, *ZIP_DAMAGE), tarfile.open(origin) as archive:
+                archive.extractall(unpacked, filter="data")
+            origin = Path(unpacked)
         elif origin.is_file() and name != "vectors":  # vectors are read straight from their file
             origin = _unzip(origin, Path(unpacked, origin.name))
         facts = _compile(name, origin, draft)
@@ -141,7 +145,8 @@ def _compile(name: str, origin: Path, draft: Path) -> _Facts:
 
 def _plain(name: str, origin: Path, draft: Path) -> _Facts:
     """A text corpus, or Senseval's lexical samples, whose files are only copied."""
-    pattern = catalog.TEXT_CORPORA[name].files if name in catalog.TEXT_CORPORA else "*.pos"
+    corpora = catalog.TEXT_CORPORA | {"oanc": catalog.OANC}
+    pattern = corpora[name].files if name in corpora else "*.pos"
     _copy(origin, _matching(origin, pattern), draft)
     return {}
 

@@ -38,6 +38,9 @@ class PrepareSettings(Settings):
     wngt: str = setting(
         "", "A local folder or archive of the Princeton Gloss Corpus, which is then prepared too."
     )
+    oanc: str = setting(
+        "", "A local folder or archive of the Open American National Corpus's .txt files, likewise."
+    )
     evaluation: str = setting("", "A local Evaluation_Datasets folder or zip ($WSD_EVAL_DIR).")
     vectors: str = setting(
         "",
@@ -47,8 +50,8 @@ class PrepareSettings(Settings):
 
     @property
     def wanted(self) -> tuple[str, ...]:
-        is_implied = self.wngt and "wngt" not in self.resources
-        return (*self.resources, "wngt") if is_implied else self.resources
+        implied = [name for name in ("wngt", "oanc") if getattr(self, name)]
+        return tuple(dict.fromkeys([*self.resources, *implied]))
 
 
 def prepare(settings: PrepareSettings) -> dict[str, str]:

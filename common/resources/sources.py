@@ -53,6 +53,8 @@ class Upstream:
     def offers(self, name: str) -> list[Offer]:
         if self._network_fault:
             raise UnavailableError(f"upstream is unreachable ({self._network_fault})")
+        if name == "oanc":
+            raise UnavailableError("get it from anc.org, and give its path as --oanc")
         if name == "vectors":
             remotes = catalog.VECTORS[self._vectors]
             return [self._offer(name, remote, catalog.PREPARED_VECTORS_SIZE) for remote in remotes]
@@ -71,6 +73,8 @@ class Upstream:
             return [remote.url for remote in catalog.VECTORS[self._vectors]]
         if name == "wngt":
             return [catalog.WNGT_URL]
+        if name == "oanc":
+            return []
         return catalog.EVALUATION_URLS if name == "evaluation" else [_nltk_index_url()]
 
     def _offer(self, name: str, remote: RemoteFile, unpacked_size: int) -> Offer:

@@ -35,7 +35,7 @@ class TextSource:
 
 
 def text_sources(names: Sequence[str], task: Task, encoding: str = "utf-8") -> list[TextSource]:
-    """Each name is one of the task's own texts, nltk:NAME, tfds:NAME, or a file, folder or glob."""
+    """Each name is one of the task's own texts, oanc, masc, nltk:NAME, tfds:NAME, or a path."""
     sources = []
     for name in names:
         scheme, _, rest = name.partition(":")
@@ -43,6 +43,11 @@ def text_sources(names: Sequence[str], task: Task, encoding: str = "utf-8") -> l
             sources.append(_training_source(name, task))
         elif name in ("examples", "definitions"):
             sources.append(_gloss_source(name, task))
+        elif name == "oanc":
+            sources.append(_prepared_source(name, name, catalog.OANC))
+        elif name == "masc":
+            corpus = catalog.TEXT_CORPORA["masc_tagged"]
+            sources.append(_prepared_source(name, "masc_tagged", corpus, catalog.MASC_MAIL))
         elif scheme == "nltk":
             sources.append(_nltk_source(rest))
         elif scheme == "tfds":
@@ -142,20 +147,29 @@ def _nltk_source(name: str) -> TextSource:
         raise WsdError(f"nltk:{name}: holds documents of the evaluation sets, so it is never used")
     if name not in catalog.TEXT_CORPORA:
         raise WsdError(f"nltk:{name}: not one of {', '.join(catalog.TEXT_CORPORA)}")
-    corpus = catalog.TEXT_CORPORA[name]
-    folder = store.folder(name)
+    return _prepared_source(f"nltk:{name}", name, catalog.TEXT_CORPORA[name])
+
+
+def _prepared_source(
+    name: str, resource: str, corpus: catalog.TextCorpus, left_out: str = ""
+) -> TextSource:
+    """`left_out` is a pattern for files' names."""
+    folder = store.folder(resource)
+    provenance = store.provenance(resource)
+    if left_out:
+        provenance["fingerprint"] = fingerprint([provenance["fingerprint"], left_out])
     separator = r"\n\s*\n" if corpus.wrapped else r"\n"
 
     def paragraphs() -> Iterator[str]:
         for path in sorted(folder.glob(corpus.files)):
-            if path.name in catalog.TEST_DOCUMENTS:
+            if path.name in catalog.TEST_DOCUMENTS or re.fullmatch(left_out, path.name):
                 continue
             text = path.read_text(corpus.encoding)
             if corpus.tag_separator:
                 text = _without_tags(text, corpus.tag_separator)
             yield from re.split(separator, text)
 
-    return TextSource(f"nltk:{name}", store.provenance(name), lambda: _strings(paragraphs()))
+    return TextSource(name, provenance, lambda: _strings(paragraphs()))
 
 
 def _without_tags(text: str, separator: str) -> str:

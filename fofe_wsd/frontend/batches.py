@@ -6,9 +6,9 @@ import numpy as np
 
 from common.training.batching import Share, epoch_order
 from common.training.numpy_steps import keys_of_step, padded, slots_of, zero_padded
-from fofe_wsd.frontend.labels import LabelledBatch, LabelledText, Labeller
+from fofe_wsd.frontend.labels import LabelledBatch, LabelledText, Labeller, Verdicts
+from fofe_wsd.frontend.lessons import Lesson
 from wsd_tag.indexing import ceil_div
-from wsd_tag.records import Sentence
 
 _FOLDS = 12
 
@@ -20,21 +20,22 @@ class FrontEndBatches:
     """
 
     def __init__(
-        self, labeller: Labeller, sentences: Sequence[Sentence], sentences_per_step: int, seed: int
+        self, labeller: Labeller, lessons: Sequence[Lesson], sentences_per_step: int, seed: int
     ) -> None:
         self._seed = seed
-        folds = _folds(sentences)
-        fold_counts = [labeller.counts(fold) for fold in folds]
-        self.counts = np.sum(fold_counts, axis=0, dtype=np.int32)  # over all the folds
-
         generator = np.random.default_rng(0)
-        self._texts: list[LabelledText] = []
-        for fold, own_counts in zip(folds, fold_counts, strict=True):
-            other_counts = self.counts - own_counts
+        folds: list[list[Verdicts]] = []
+        for fold in _folds(lessons):
             order = generator.permutation(len(fold))
-            for numbers in np.array_split(order, ceil_div(len(fold), sentences_per_step)):
-                chosen = [fold[number] for number in numbers]
-                self._texts.append(labeller.labelled(chosen, other_counts))
+            steps = np.array_split(order, ceil_div(len(fold), sentences_per_step))
+            folds.append([labeller.verdicts([fold[number] for number in own]) for own in steps])
+        self.verdicts = [verdicts for fold in folds for verdicts in fold]
+        self.counts = labeller.counts(self.verdicts)
+
+        self._texts: list[LabelledText] = []
+        for steps_of_fold in folds:
+            other_counts = self.counts - labeller.counts(steps_of_fold)
+            self._texts += [labeller.labelled(verdicts, other_counts) for verdicts in steps_of_fold]
         self.steps_per_epoch = len(self._texts)
 
     def batch(self, step: int, share: Share) -> LabelledBatch:
@@ -55,13 +56,13 @@ class FrontEndBatches:
         return _padded(batch, share)
 
 
-def _folds(sentences: Sequence[Sentence]) -> list[list[Sentence]]:
+def _folds(lessons: Sequence[Lesson]) -> list[list[Lesson]]:
     """Deals the documents out in turn."""
-    documents = dict.fromkeys(sentence.document for sentence in sentences)
+    documents = dict.fromkeys(lesson.document for lesson in lessons)
     fold_of = {document: number % _FOLDS for number, document in enumerate(documents)}
-    folds: list[list[Sentence]] = [[] for _ in range(min(_FOLDS, len(documents)))]
-    for sentence in sentences:
-        folds[fold_of[sentence.document]].append(sentence)
+    folds: list[list[Lesson]] = [[] for _ in range(min(_FOLDS, len(documents)))]
+    for lesson in lessons:
+        folds[fold_of[lesson.document]].append(lesson)
     return folds
 
 

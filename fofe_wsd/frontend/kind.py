@@ -1,6 +1,7 @@
 """The declaration of the front end. It finds words, and gives no senses."""
 
 import io
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from common.corpora.task import Task
@@ -8,6 +9,7 @@ from common.resources import load
 from common.runs.kind import Inputs, Kind
 from common.training.folder import RunFolder
 from common.training.settings import TrainingSettings
+from fofe_wsd.frontend.lessons import Lesson
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arguments import Arguments
 from wsd_tag.compact import save_compact
@@ -28,12 +30,21 @@ class FrontEndKind(Kind):
         irregular = load.irregular_forms(task.inventory)
         seed = arguments.settings(TrainingSettings).seed
 
+        provenance: dict[str, Any] = {"vectors": source}
+        parsed: Callable[[], list[Lesson]] = list
+        if settings.text != ("none",):
+            self.require_backend()  # which loads TensorFlow quietly
+            from fofe_wsd.frontend.parses import ParsedText
+
+            text = ParsedText(settings, task)
+            provenance["text"], parsed = text.provenance, text.lessons
+
         def make_job(cluster: Cluster) -> Job:
             from fofe_wsd.frontend.job import FrontEndJob
 
-            return FrontEndJob(settings, task, irregular, vectors, seed, cluster)
+            return FrontEndJob(settings, task, irregular, vectors, seed, cluster, parsed())
 
-        return Inputs({"vectors": source}, make_job)
+        return Inputs(provenance, make_job)
 
     def conclude(self, job: FrontEndJob, task: Task, folder: RunFolder) -> dict[str, Any]:
         """Writes the front end in 8 bits, as the package ships it."""

@@ -1,7 +1,6 @@
-"""Which of a text's readings are right, going by a corpus's labels.
+"""Which of a text's readings are right, going by what its lessons know.
 
-Axes: L tokens, R readings, K readings that start at one token. A word here is one of
-`Sentence.words`, which may have several tokens.
+Axes: L tokens, R readings, K readings that start at one token.
 """
 
 from collections.abc import Sequence
@@ -10,14 +9,15 @@ from typing import NamedTuple, NotRequired, TypedDict, cast
 import numpy as np
 
 from common.nn.tensors import Tensor
-from wsd_tag.frontend.features import Featurizer
-from wsd_tag.frontend.lexicon import INFLECTIONS, Readings
-from wsd_tag.inventory import Inventory
-from wsd_tag.records import Sentence
-from wsd_tag.tokens import locate
+from fofe_wsd.frontend.lessons import NO_ENTRY, Lesson
+from wsd_tag.frontend.features import HINTED_RIGHT, HINTED_WRONG, OUTCOMES, RIGHT, WRONG, Featurizer
+from wsd_tag.frontend.hints import agreement, token_hints
+from wsd_tag.frontend.lexicon import INFLECTIONS
+from wsd_tag.frontend.rules import Listing
+from wsd_tag.frontend.text import Tokens
+from wsd_tag.indexing import joined_ranges
 
-_NO_ENTRY = -1
-_RIGHT, _WRONG = range(2)  # the last axis of the counts
+_UNLABELLED = -2  # in place of an entry
 
 
 class LabelledBatch(TypedDict):
@@ -36,76 +36,78 @@ class LabelledBatch(TypedDict):
     noise: NotRequired[Tensor]  # [L], dropout keys, in training
 
 
+class Verdicts(NamedTuple):
+    listing: Listing
+    is_right: np.ndarray  # [R]: people gave just these tokens this entry
+    may_be_right: np.ndarray  # [R]: that, or the hints allow it
+    may_start_none: np.ndarray  # [L]
+    is_hinted: np.ndarray  # [L]: people gave it neither an entry nor none
+    style: np.ndarray  # for each lesson, as `Featurizer` takes it
+
+
 class LabelledText(NamedTuple):
     batch: LabelledBatch
-    readings: Readings
-    is_right: np.ndarray  # [R]
-    sentence_starts: np.ndarray  # each sentence's first token, and then L
+    sentence_starts: np.ndarray  # each lesson's first token, and then L
 
 
 class Labeller:
-    def __init__(self, featurize: Featurizer, inventory: Inventory) -> None:
-        self._featurize = featurize
-        self._inventory = inventory
+    def __init__(self, featurize: Featurizer) -> None:
+        self.featurize = featurize
 
-    def counts(self, sentences: Sequence[Sentence]) -> np.ndarray:
-        """[entries, inflections, 2]: how often each reading is right and wrong in `sentences`."""
-        entry_count = len(self._featurize.lexicon.words)
-        counts = np.zeros((entry_count, len(INFLECTIONS), 2), np.int32)
-        text = self.labelled(sentences, counts)
-        outcomes = np.where(text.is_right, _RIGHT, _WRONG)
-        np.add.at(counts, (text.readings.word, text.readings.inflection, outcomes), 1)
+    def verdicts(self, lessons: Sequence[Lesson]) -> Verdicts:
+        """A token with no right choice has no loss.
+
+        So it is for a labelled word's later tokens, and for one whose entry isn't a reading of it.
+        """
+        listing = self.featurize.listing([lesson.text for lesson in lessons])
+        tokens, readings, _ = listing
+        entry, word_first, word_last = _labelled_words(tokens, lessons)
+        first = readings.first
+        own_last = np.where(readings.is_split, first, readings.last)
+        is_right = (word_first[first] == first) & (word_last[first] == own_last)
+        is_right &= entry[first] == readings.word
+
+        hints = token_hints(tokens, (lesson.hints for lesson in lessons))
+        pos = self.featurize.lexicon.pos[readings.word]
+        allowed = agreement(hints, tokens, readings, pos, self.featurize.cases[readings.word])
+        is_hinted = entry == _UNLABELLED
+        # Had these tokens been one entry, people would have labelled them together.
+        stays_unlabelled = is_hinted[readings.last] | (entry[readings.last] == NO_ENTRY)
+        may_be_right = np.where(is_hinted[first], allowed.reading & stays_unlabelled, is_right)
+        may_start_none = np.where(is_hinted, allowed.no_reading, entry == NO_ENTRY)
+        style = np.array([not len(lesson.words) for lesson in lessons], np.float32)
+        return Verdicts(listing, is_right, may_be_right, may_start_none, is_hinted, style)
+
+    def counts(self, groups: Sequence[Verdicts]) -> np.ndarray:
+        """[entries, inflections, outcomes]: how often each reading is right, and wrong."""
+        entry_count = len(self.featurize.lexicon.words)
+        counts = np.zeros((entry_count, len(INFLECTIONS), len(OUTCOMES)), np.int32)
+        for listing, is_right, may_be_right, may_start_none, is_hinted, _ in groups:
+            first, _, entry, inflection, _ = listing.readings
+            by_people = np.where(is_right, RIGHT, WRONG)
+            by_hints = np.where(may_be_right, HINTED_RIGHT, HINTED_WRONG)
+            outcome = np.where(is_hinted[first], by_hints, by_people)
+            is_open = is_hinted[first] & may_be_right & may_start_none[first]
+            np.add.at(counts, (entry[~is_open], inflection[~is_open], outcome[~is_open]), 1)
         return counts
 
-    def labelled(self, sentences: Sequence[Sentence], counts: np.ndarray) -> LabelledText:
-        """A reading is right if it covers just one word, and is that word's entry.
-
-        SemCor labels names as `person`, `group` or `location`, which are not their readings. A
-        person's name counts as having no sense. The others are left out: they are made of common
-        nouns, which would be lost with them, as the network sees no capitals.
-        """
-        words = [word for sentence in sentences for word in sentence.words]
-        located = locate(" ".join(words))
-        word_stops = np.cumsum([len(word) + 1 for word in words])  # with the space after each
-        word_of_token = word_stops.searchsorted(located.starts, "right")
-        lengths = [len(sentence.words) for sentence in sentences]
-        sentence_of_token = np.repeat(np.arange(len(sentences)), lengths)[word_of_token]
-        readings, inputs = self._featurize(located.tokens, located.gaps, sentence_of_token, counts)
-
-        entry_of_word, is_person = self._word_labels(sentences)
-        word_of_reading = word_of_token[readings.first]
-        is_right = _covers_one_word(readings, word_of_token)
-        is_right &= entry_of_word[word_of_reading] == readings.word
-
-        # A token with no right choice has no loss. So it is for a labelled word's later tokens, and
-        # for a labelled word whose entry is not among its readings.
-        has_no_sense = (entry_of_word == _NO_ENTRY) | is_person
-        has_no_sense[word_of_reading[is_right]] = False
-        right_options = np.append(False, is_right)[inputs["options"]]  # they count from 1
-        gold = np.column_stack([has_no_sense[word_of_token], right_options])
-
-        batch = cast(LabelledBatch, {**inputs, "gold": gold})
-        sentence_starts = sentence_of_token.searchsorted(np.arange(len(sentences) + 1))
-        return LabelledText(batch, readings, is_right, sentence_starts)
-
-    def _word_labels(self, sentences: Sequence[Sentence]) -> tuple[np.ndarray, np.ndarray]:
-        """For each word, the number of its entry, and whether it is labelled as a person."""
-        word_count = sum(len(sentence.words) for sentence in sentences)
-        entries = np.full(word_count, _NO_ENTRY)
-        is_person = np.zeros(word_count, bool)
-        sentence_start = 0
-        for sentence in sentences:
-            for target in sentence.targets:
-                place = sentence_start + target.position
-                entries[place] = self._inventory.word_number(target.lemma, target.pos)
-                is_person[place] = target.lemma == "person"
-            sentence_start += len(sentence.words)
-        return entries, is_person
+    def labelled(self, verdicts: Verdicts, counts: np.ndarray) -> LabelledText:
+        inputs = self.featurize(verdicts.listing, counts, verdicts.style)
+        right_options = np.append(False, verdicts.may_be_right)[inputs["options"]]  # from 1
+        gold = np.column_stack([verdicts.may_start_none, right_options])
+        owner = verdicts.listing.tokens.owner
+        starts = np.append(np.unique(owner, return_index=True)[1], len(owner))
+        return LabelledText(cast(LabelledBatch, {**inputs, "gold": gold}), starts)
 
 
-def _covers_one_word(readings: Readings, word_of_token: np.ndarray) -> np.ndarray:
-    """For each reading, whether its tokens are exactly those of a word."""
-    word = word_of_token[readings.first]
-    first_of_word = word_of_token.searchsorted(word, "left")
-    last_of_word = word_of_token.searchsorted(word, "right") - 1
-    return (readings.first == first_of_word) & (readings.last == last_of_word)
+def _labelled_words(
+    tokens: Tokens, lessons: Sequence[Lesson]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each token, the entry that people gave its word, and that word's first and last token."""
+    entry, first, last = np.full((3, len(tokens)), _UNLABELLED)
+    for owner, lesson in enumerate(lessons):
+        starts, ends, entries = lesson.words.reshape(-1, 3).T
+        firsts, stops = tokens.starting_from(owner, starts), tokens.starting_from(owner, ends)
+        word, token = joined_ranges(firsts, stops)
+        entry[token], first[token], last[token] = entries[word], firsts[word], stops[word] - 1
+    return entry, first, last

@@ -18,5 +18,21 @@ class FrontEndSettings(Settings):
     window_size: int = setting(256, "Width of a window's layer.", at_least=1, at_most=4096)
     dropout: float = setting(0.2, "Drop rate on both.", at_least=0, below=1)
     sentences_per_step: int = setting(48, "Over all replicas.", at_least=1)
+    modern: bool = setting(
+        False, "Read letter case and split phrasal verbs, and learn from partly labelled documents."
+    )
+    repeats: int = setting(1, "How often an epoch shows each fully labelled document.", at_least=1)
+    lower_case: float = setting(
+        0.0, "The share of training sentences that lose their capitals.", at_least=0, at_most=1
+    )
+    text: tuple[str, ...] = setting(
+        ("none",), "Text for --parser to label, named as for experiments.label; or none."
+    )
+    text_tokens: int = setting(600_000, "Roughly, the most to take from each.", at_least=1)
+    parser: str = setting("en_core_web_lg", "A spaCy pipeline's name or folder.", path=True)
     eagerness: float = setting(0.0, "Added to the log odds of tagging a word, outside training.")
     multiword_bias: float = setting(0.0, "Likewise, for taking several tokens as one entry.")
+    particle_bias: float = setting(0.0, "Likewise, for taking a verb with a distant particle.")
+    style: float = setting(
+        0.0, "Outside training, 0 finds words as SemCor does, and 1 as --parser does.", at_least=0
+    )

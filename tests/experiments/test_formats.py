@@ -14,7 +14,7 @@ from common.resources import load
 from common.training.step import TrainingStep
 from experiments import fast_train, fofe_pretrain, frontend_train, hcan_train, label, predict
 from wsd_tag.compact import load_compact
-from wsd_tag.frontend.analysis import FrontEnd, passage_of
+from wsd_tag.frontend.analysis import FrontEnd
 
 FORMAT_1 = Path(__file__).with_name("format1")
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_bytes())
@@ -58,7 +58,7 @@ def test_a_run_answers_as_it_did(kind):
 def test_a_front_end_finds_the_words_that_it_did():
     front_end = FrontEnd(load_compact(Path("frontend/frontend.npz"), "frontend"))
     corpus = load.corpus("sample_test").value
-    sentences, _ = front_end.analyse([passage_of(" ".join(sentence.words)) for sentence in corpus])
+    sentences = front_end.sentences([" ".join(sentence.words) for sentence in corpus])
     found = [" ".join(f"{t.lemma}.{t.pos}" for t in sentence.targets) for sentence in sentences]
     assert found == EXPECTED["frontend"]
 

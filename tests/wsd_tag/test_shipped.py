@@ -96,7 +96,8 @@ def test_odd_sense_keys_resolve():
 @pytest.mark.parametrize("longest_part", [1 << 16, 130])
 def test_a_span_gets_what_tag_gives_it(tagger, monkeypatch, longest_part):
     monkeypatch.setattr("wsd_tag.tagging.parts.LONGEST", longest_part)
-    text = f"{RIVER} {BANKS}\n\nThe meeting took place in the café. {RIVER}"
+    # Where a text is cut is remembered, so each length has a text of its own.
+    text = f"{RIVER} {BANKS}\n\nThe meeting took place in café {longest_part}. {RIVER}"
     for word in tagger.tag(text):
         for pos in (None, word.pos):
             same = tagger.tag_span(text, word.start, word.end, pos)

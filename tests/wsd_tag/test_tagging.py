@@ -41,7 +41,7 @@ class ByPosition:
 
 @pytest.fixture(scope="module")
 def plain():
-    entries = frontend.shipped().featurize.lexicon.words
+    entries = frontend.shipped().lexicon.words
     words = {(e[:-2], e[-1]): [(f"{e} {i}", 0) for i in range(3)] for e in entries}
     return Tagger(ByPosition(Inventory.build("test", words, [Synset()])))
 

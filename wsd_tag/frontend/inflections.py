@@ -13,6 +13,7 @@ CONTRACTIONS: list[Irregular] = [
     ("'re", "be", "v"),
     ("'m", "be", "v"),
     ("'ve", "have", "v"),
+    ("n't", "not", "r"),
 ]
 _LOOKS_INFLECTED = re.compile(r"([^s]s|men|ed|ing|er|est)$")
 

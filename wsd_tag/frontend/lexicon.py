@@ -25,6 +25,11 @@ POS = tuple(POS_NAMES)
 _VERB = POS.index("v")
 _ANY_POS = -1  # a token that is not inflected fits every part of speech
 _ROOT = 0
+PARTICLES = tuple(
+    """about across along apart around aside away back by down forward in off on out over round
+    through together up""".split()  # noqa: SIM905
+)
+FURTHEST_PARTICLE = 7  # tokens from its verb
 
 
 class Readings(NamedTuple):
@@ -34,6 +39,10 @@ class Readings(NamedTuple):
     last: np.ndarray
     word: np.ndarray  # the entry's number in `Lexicon.words`
     inflection: np.ndarray
+    is_split: np.ndarray  # a verb and its particle, with other words between the two
+
+    def only(self, kept: np.ndarray) -> Readings:
+        return Readings(*(field[kept] for field in self))
 
 
 class _Analyses(NamedTuple):
@@ -84,27 +93,29 @@ def lexicon_arrays(inventory: Inventory, exceptions: Iterable[Irregular]) -> Arr
 
 class Lexicon:
     def __init__(self, arrays: Arrays) -> None:
+        self.packed_words = arrays["words"]
         self.words = unpack_lines(arrays["words"])  # the entries, as "LEMMA POS"
         self.sense_counts = arrays["sense_counts"]
         self.pos = np.maximum(pos_numbers(arrays["words"]), 0)  # an entry without one is a noun
+        self.has_inner_stop = _have_inner_stops(arrays["words"])
         self._parts = {part: number for number, part in enumerate(unpack_lines(arrays["parts"]))}
         edge_nodes, edge_parts = arrays["edges"]
         self._edges = _Multimap(self._edge_keys(edge_nodes, edge_parts))
-        self._node_entries = _Multimap(arrays["word_nodes"])
+        self._entry_nodes = arrays["word_nodes"]
+        self._node_entries = _Multimap(self._entry_nodes)
         self._irregular = collections.defaultdict(list)
         for line in unpack_lines(arrays["exceptions"]):
             form, base, pos = line.split()
             self._irregular[form].append((base, pos))
         self._cached_analyses = functools.lru_cache(1 << 17)(self._analyses_of_token)
 
-    def readings(self, tokens: Sequence[str], sentences: np.ndarray) -> Readings:
-        """A reading stays within one value of `sentences`, which has one for each token.
+    def readings(self, spellings: list[str], tokens: np.ndarray, stretches: np.ndarray) -> Readings:
+        """`tokens` are places in `spellings`. A reading stays within one value of `stretches`.
 
         One of its tokens may be inflected: a verb's first, or any of another entry's.
         """
-        spellings, spelling_numbers = distinct(tokens)
         analyses = self._analyses(spellings)
-        sentences = np.append(sentences, -1)  # so that the last token's sentence ends too
+        stretches = np.append(stretches, -1)  # so that the last token's stretch ends too
 
         # A match starts at every token. All walk down the trie together, a token at a time.
         matches = _Matches(
@@ -115,17 +126,61 @@ class Lexicon:
         )
         found = []
         for depth in itertools.count():
-            next_spellings = spelling_numbers[matches.first + depth]
+            next_spellings = tokens[matches.first + depth]
             matches = self._extended(matches, next_spellings, analyses, is_first=depth == 0)
             found.append(self._whole_entries(matches, depth))
-            sentence_goes_on = sentences[matches.first + depth + 1] == sentences[matches.first]
-            matches = matches.only(sentence_goes_on)
+            stretch_goes_on = stretches[matches.first + depth + 1] == stretches[matches.first]
+            matches = matches.only(stretch_goes_on)
             if not len(matches.first):
                 break
+        return _merged(found)
 
-        fields = np.concatenate(found, axis=1)  # [the fields of `Readings`, readings]
-        by_first_token = np.argsort(fields[0], kind="stable")
-        return Readings(*fields[:, by_first_token])
+    def with_split_verbs(
+        self, readings: Readings, spellings: list[str], tokens: np.ndarray, sentences: np.ndarray
+    ) -> Readings:
+        """Adds the likes of "called the wedding off", for each verb and each particle after it."""
+        particle_parts = {particle: self._parts.get(particle, -1) for particle in PARTICLES}
+        parts = np.array([particle_parts.get(spelling, -1) for spelling in spellings], np.int64)
+        particles = np.flatnonzero(parts[tokens] >= 0)
+        verbs = readings.only(
+            (self.pos[readings.word] == _VERB) & (readings.first == readings.last)
+        )
+
+        nearest = particles.searchsorted(verbs.first + 2)
+        beyond = particles.searchsorted(verbs.first + FURTHEST_PARTICLE, "right")
+        verb, place = joined_ranges(nearest, beyond)
+        pairs = verbs.only(verb)._replace(last=particles[place], is_split=np.ones(len(verb), bool))
+        pairs = pairs.only(sentences[pairs.first] == sentences[pairs.last])
+
+        keys = self._edge_keys(self._entry_nodes[pairs.word], parts[tokens[pairs.last]])
+        has_edge, edge = self._edges.find(keys)
+        has_entry, entry = self._node_entries.find(edge + 1)
+        split = pairs.only(has_edge[has_entry])._replace(word=entry)
+        return _merged([readings, split.only(self.pos[entry] == _VERB)])
+
+    def entries_of(self, lemma: str) -> list[int]:
+        """The numbers of the entries with just this lemma."""
+        _, entries = self._node_entries.find(self._nodes(locate(lemma).tokens))
+        return [entry for entry in entries.tolist() if self.words[entry][:-2] == lemma]
+
+    def spells_entry(self, word: str) -> bool:
+        """Whether this is a lemma, hyphens and all, or an inflected form of one."""
+        *heads, tail = word.split("-")
+        node = self._nodes(heads)
+        tails = np.array([part for part, _, _ in self._cached_analyses(tail)], np.int64)
+        _, edges = self._edges.find(self._edge_keys(node[:, None], tails).ravel())
+        _, entries = self._node_entries.find(edges + 1)
+        return any(self.words[entry].count("-") == len(heads) for entry in entries.tolist())
+
+    def _nodes(self, tokens: Sequence[str]) -> np.ndarray:
+        """Where the tokens lead from the root, as an array with one node or none."""
+        node = np.array([_ROOT])
+        for token in tokens:
+            if token not in self._parts:
+                return node[:0]
+            _, edge = self._edges.find(self._edge_keys(node, np.array(self._parts[token])))
+            node = edge + 1
+        return node
 
     def _extended(
         self, matches: _Matches, spellings: np.ndarray, analyses: _Analyses, is_first: bool
@@ -158,7 +213,8 @@ class Lexicon:
         fits = (matches.pos[match] == _ANY_POS) | (matches.pos[match] == self.pos[entry])
         match = match[fits]
         first = matches.first[match]
-        return Readings(first, first + depth, entry[fits], matches.inflection[match])
+        is_split = np.zeros(len(first), bool)
+        return Readings(first, first + depth, entry[fits], matches.inflection[match], is_split)
 
     def _edge_keys(self, nodes: np.ndarray, parts: np.ndarray) -> np.ndarray:
         """One number for each pair of a node and a part."""
@@ -184,11 +240,26 @@ class Lexicon:
         return analyses
 
 
+def _have_inner_stops(packed_entries: np.ndarray) -> np.ndarray:
+    """For each packed line "LEMMA POS", whether a full stop stands before the lemma's end."""
+    line_ends = np.flatnonzero(packed_entries == ord("\n"))
+    stops = np.flatnonzero(packed_entries == ord("."))
+    inner_stops = stops[packed_entries[stops + 1] != ord(" ")]
+    has_one = np.zeros(len(line_ends), bool)
+    has_one[line_ends.searchsorted(inner_stops)] = True
+    return has_one
+
+
+def _merged(groups: Sequence[Readings]) -> Readings:
+    readings = Readings(*map(np.concatenate, zip(*groups, strict=True)))
+    return readings.only(np.argsort(readings.first, kind="stable"))
+
+
 def distinct(tokens: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """The different tokens, and each token's number among them."""
     spellings = list(dict.fromkeys(tokens))
     numbers = {spelling: number for number, spelling in enumerate(spellings)}
-    return spellings, np.array([numbers[token] for token in tokens], np.int64)
+    return spellings, np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
 
 
 class _Multimap:

@@ -1,29 +1,29 @@
 """The network that chooses among a text's readings. It trains in Keras and predicts in NumPy.
 
-Axes: L tokens, R readings, K readings that start at one token.
+Axes: L tokens, R readings.
 """
 
 from collections.abc import Callable, Mapping
 
 from wsd_tag.arrays import Ops, Tensor
-from wsd_tag.frontend.features import CLUES, FACTS
 
 ABSENT = -1e9  # the score of an option that only pads
 
 
-def option_scores(
+def reading_scores(
     ops: Ops,
     w: Mapping[str, Tensor],
     batch: Mapping[str, Tensor],
     dropout: Callable[[Tensor], Tensor],
 ) -> Tensor:
-    """[L, K]: the log odds of each reading that starts at a token, against starting none.
+    """[R]: the log odds of each reading, against its first token starting none.
 
     `w` holds the weights, and `batch` is a `ReadingBatch`.
     """
     # The reshapes make these widths known when a graph is traced.
-    clues = ops.reshape(batch["clues"], (-1, CLUES))
-    facts = ops.reshape(batch["facts"], (-1, FACTS))
+    clue_count = w["token"].shape[0] - w["tokens_table"].shape[1] - w["shapes_table"].shape[1]
+    clues = ops.reshape(batch["clues"], (-1, clue_count))
+    facts = ops.reshape(batch["facts"], (-1, w["facts"].shape[0]))
 
     # Each token on its own.
     vectors = ops.take(w["tokens_table"], batch["tokens"], axis=0)
@@ -41,7 +41,4 @@ def option_scores(
     from_first = ops.take(ops.matmul(states, w["first"]), batch["first"], axis=0)
     from_last = ops.take(ops.matmul(states, w["last"]), batch["last"], axis=0)
     hidden = ops.relu(from_facts + from_first + from_last)
-    scores = ops.reshape(ops.matmul(hidden, w["score"]), (-1,))  # [R]
-
-    padding = ops.full((1,), ABSENT, dtype="float32")  # what option 0 gets
-    return ops.take(ops.concatenate([padding, scores]), batch["options"], axis=0)
+    return ops.reshape(ops.matmul(hidden, w["score"]), (-1,))

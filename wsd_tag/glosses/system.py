@@ -1,7 +1,8 @@
 """What the models with a gloss head share: from scores to calibrated probabilities and answers."""
 
 import abc
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -31,11 +32,19 @@ class GlossSystem(abc.ABC):
     def scores(self, sentences: Sequence[Sentence]) -> tuple[Instances, np.ndarray]:
         """The instances, and their scores as [instances, the most senses that one has]."""
         instances = encode(sentences, self.vocabulary, self.inventory)
+        ambiguous_scores = functools.partial(self.ambiguous_scores, sentences)
+        return instances, self.scores_by(ambiguous_scores, instances)
+
+    @staticmethod
+    def scores_by(
+        ambiguous_scores: Callable[[Instances, np.ndarray, int], np.ndarray], instances: Instances
+    ) -> np.ndarray:
+        """A word with one sense needs no network."""
         scores = instances.first_senses(first=0, others=MASKED)
         chosen = np.flatnonzero(instances.sense_count > 1)
         if len(chosen):
-            scores[chosen] = self.ambiguous_scores(sentences, instances, chosen, scores.shape[1])
-        return instances, scores
+            scores[chosen] = ambiguous_scores(instances, chosen, scores.shape[1])
+        return scores
 
     def rank(self, sentences: Sequence[Sentence]) -> Ranking:
         instances, scores = self.scores(sentences)

@@ -3,25 +3,36 @@
 import contextlib
 import dataclasses
 import functools
-import os
-import threading
+import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
-from wsd_tag.errors import WsdError
 from wsd_tag.frontend import analysis as frontend
-from wsd_tag.frontend.analysis import Passage, Span
-from wsd_tag.frontend.lexicon import POS
+from wsd_tag.frontend.choice import Choice, Found
+from wsd_tag.frontend.hints import NO_PARTICLE, token_hints
+from wsd_tag.glosses.portable import Encoded, PortableSystem
 from wsd_tag.instances import Ranker
-from wsd_tag.records import Sentence
+from wsd_tag.tagging.cases import CaseWeights
 from wsd_tag.tagging.parts import Part
+from wsd_tag.tagging.readers import ArrayReader, Ranked, SentenceReader
+from wsd_tag.tagging.spans import Span, insisted, rounds
 from wsd_tag.tagging.threads import forks_held_back, one_blas_thread
-from wsd_tag.tagging.words import Label, Word
+from wsd_tag.tagging.words import Entry, Word
 
 # Up to this many characters, BLAS threads gain little, and lose much when the cores are busy.
 _SHORT = 4096
+_KEPT_PARTS = 4  # callers tend to ask for one span after another of the same text
+
+
+class Analysis(NamedTuple):
+    """A batch, before any sense is chosen."""
+
+    parts: Sequence[Part]
+    choice: Choice
+    encoded: Encoded
 
 
 class Model:
@@ -29,14 +40,17 @@ class Model:
 
     def __init__(self, system: Ranker, runs_in_tensorflow: bool = False) -> None:
         self.system = system
-        self._only_process = os.getpid() if runs_in_tensorflow else None
         with forks_held_back():
-            self._front_end = frontend.shipped()
-        stateless = getattr(system, "stateless", False)
-        self._turn = contextlib.nullcontext() if stateless else threading.Lock()
-        self._labels = functools.lru_cache(1 << 15)(self._labels_of)
-        # Callers tend to ask for one span after another of the same text.
-        self._last_part = functools.lru_cache(1)(self._passage_and_words)
+            self.front_end = frontend.shipped()
+        lexicon = self.front_end.lexicon
+        self.reader: ArrayReader | SentenceReader
+        if isinstance(system, PortableSystem):
+            self.reader = ArrayReader(system, lexicon)
+        else:
+            self.reader = SentenceReader(system, lexicon, runs_in_tensorflow)
+        self._case_weights = CaseWeights(self.front_end, system.inventory)
+        self._entries = functools.lru_cache(1 << 15)(self._entry)
+        self.tagged_part = functools.lru_cache(_KEPT_PARTS)(self._tagged_part)
 
     def words(self, batches: Sequence[list[Part]]) -> list[list[Word]]:
         """A list for each part of each batch. The batches are tagged at the same time."""
@@ -44,8 +58,8 @@ class Model:
 
         def tagged(batch: list[Part]) -> list[list[Word]]:
             with _suitable_blas_threads(batch, has_company):
-                passages = [frontend.passage_of(part.text) for part in batch]
-                return self._ranked(batch, *self._front_end.analyse(passages))
+                analysis = self.analysed(batch)
+                return self.words_of(analysis, analysis.choice.found())
 
         with forks_held_back():
             if not has_company:
@@ -54,111 +68,124 @@ class Model:
             with ThreadPoolExecutor(len(batches)) as pool:
                 return [words for batch in pool.map(tagged, batches) for words in batch]
 
-    def word_at(
-        self, part: Part, has_company: bool, start: int, end: int, wanted_pos: Sequence[str]
-    ) -> Word | None:
-        """The word made of the tokens that a span touches, as one of `wanted_pos`.
+    def words_at(self, part: Part, has_company: bool, spans: Sequence[Span]) -> list[Word | None]:
+        """For each span, the word made of the tokens that it touches.
 
         It is what `words` gives, unless that leaves these tokens out or reads them in another way.
         `has_company` says whether that would get other batches too: it sets the BLAS's threads,
         and with them a probability's last digit.
         """
-        with forks_held_back():
-            passage, words = self._last_part(part, has_company)
-            starts = passage.starts + part.origin
-            ends = passage.ends + part.origin
-            touched = np.flatnonzero((ends > start) & (starts < end))
-            if not len(touched):
-                return None
-            span = starts[touched[0]].item(), ends[touched[-1]].item()
+        analysis, usual_words = self.tagged_part(part, has_company)
+        choice, tokens = analysis.choice, analysis.choice.tokens
+        usual = {(word.start, word.end): word for word in usual_words}
+        answers: list[Word | None] = [None] * len(spans)
+        unusual: list[tuple[int, Found]] = []
+        for place, span in enumerate(spans):
+            touched = tokens.touched(0, span.start - part.origin, span.end - part.origin)
+            if not touched or span.start == span.end:
+                continue
+            start, end = tokens.starts[touched[0]], tokens.ends[touched[-1]]
+            word = usual.get((start + part.origin, end + part.origin))
+            if word and span.allows(word.lemma, word.pos):
+                answers[place] = dataclasses.replace(word)  # the caller may change its own copy
+            elif found := insisted(choice, self.front_end.lexicon, touched, span):
+                unusual.append((place, found))
 
-            def match_among(words: list[Word]) -> Word | None:
-                for word in words:
-                    if (word.start, word.end) == span and word.pos in wanted_pos:
-                        return word
-                return None
+        with forks_held_back(), _suitable_blas_threads([part], has_company):
+            for members, found in rounds([found for _, found in unusual]):
+                # The usual words around these are their context.
+                [words] = self.words_of(analysis, found.merged(choice.found()))
+                word_at = {word.start - part.origin: word for word in words}
+                for member, start in zip(members, tokens.starts[found.first].tolist(), strict=True):
+                    answers[unusual[member][0]] = word_at.get(start)
+        return answers
 
-            if word := match_among(words):
-                return dataclasses.replace(word)  # the caller may change its own copy
-            with _suitable_blas_threads([part], has_company):
-                return match_among(self._words_insisting(part, passage, span, wanted_pos))
+    def analysed(self, batch: Sequence[Part]) -> Analysis:
+        listing = self.front_end.listing([part.text for part in batch])
+        encoded = self.reader.encoded(listing.tokens)
+        hints = None
+        if any(part.hints for part in batch):
+            own_hints = (np.array(part.hints, np.int64) for part in batch)
+            hints = token_hints(listing.tokens, own_hints)
+        return Analysis(batch, self.front_end.choice(listing, hints), encoded)
 
-    def _passage_and_words(self, part: Part, has_company: bool) -> tuple[Passage, list[Word]]:
-        passage = frontend.passage_of(part.text)
-        with _suitable_blas_threads([part], has_company):
-            [words] = self._ranked([part], *self._front_end.analyse([passage]))
-        return passage, words
+    def words_of(self, analysis: Analysis, found: Found) -> list[list[Word]]:
+        """Gives the found words their senses. Returns a list for each part."""
+        tokens = analysis.choice.tokens
+        ranked = self.reader.ranked(tokens, analysis.encoded, found)
+        self._case_weights.apply(tokens, ranked)
+        words = self._words(analysis, ranked)
+        bounds = tokens.owner[ranked.found.first].searchsorted(np.arange(len(analysis.parts) + 1))
+        return [words[start:stop] for start, stop in itertools.pairwise(bounds.tolist())]
 
-    def _words_insisting(
-        self, part: Part, passage: Passage, span: tuple[int, int], wanted_pos: Sequence[str]
-    ) -> list[Word]:
-        """The part's words when `span` has to be one of them; none if it can't be."""
-        start, end = (offset - part.origin for offset in span)
-        pos_of_entry = self._front_end.featurize.lexicon.pos
-        pos_numbers = [POS.index(pos) for pos in wanted_pos]
+    def _tagged_part(self, part: Part, has_company: bool) -> tuple[Analysis, list[Word]]:
+        with forks_held_back(), _suitable_blas_threads([part], has_company):
+            analysis = self.analysed([part])
+            [words] = self.words_of(analysis, analysis.choice.found())
+        return analysis, words
 
-        def asked(
-            _passages: np.ndarray, starts: np.ndarray, ends: np.ndarray, entries: np.ndarray
-        ) -> np.ndarray:
-            return (starts == start) & (ends == end) & np.isin(pos_of_entry[entries], pos_numbers)
-
-        sentences, spans = self._front_end.analyse([passage], asked, with_others=True)
-        if Span(0, start, end) not in spans:
-            return []
-        [words] = self._ranked([part], sentences, spans)
-        return words
-
-    def _ranked(
-        self, batch: list[Part], sentences: list[Sentence], spans: list[Span]
-    ) -> list[list[Word]]:
-        """Gives the front end's targets their senses."""
-        if self._only_process not in (None, os.getpid()):
-            raise WsdError(
-                "this model runs in TensorFlow, which hangs in a forked process; "
-                'start workers with multiprocessing.get_context("spawn")'
-            )
-        with self._turn:
-            instances, table = self.system.rank(sentences)
+    def _words(self, analysis: Analysis, ranked: Ranked) -> list[Word]:
+        found, instances, table = ranked
+        tokens = analysis.choice.tokens
         # A slice of this tuple is a copy, where a slice of the array would keep all of it alive.
         is_sense = np.arange(table.shape[1]) < instances.sense_count[:, None]
         all_probabilities = tuple(table[is_sense].tolist())
-
-        words: list[list[Word]] = [[] for _ in batch]
+        best_ranks = table.argmax(axis=1)
+        best_probabilities = table[np.arange(len(table)), best_ranks]
+        columns = (
+            tokens.owner[found.first],
+            tokens.starts[found.first],
+            tokens.ends[found.last],
+            instances.word,
+            instances.sense_count.cumsum(),
+            best_ranks,
+            best_probabilities,
+            self.front_end.confidences(found.certainty, best_probabilities),
+        )
+        words = []
         taken = 0
-        entries = instances.word.tolist()
-        best_ranks = table.argmax(axis=1).tolist()
-        for target, entry, best in zip(instances.targets, entries, best_ranks, strict=True):
-            labels = self._labels(entry)
-            probabilities = all_probabilities[taken : taken + len(labels)]
-            taken += len(labels)
+        for owner, start, end, entry, stop, best, probability, confidence in zip(
+            *(column.tolist() for column in columns), strict=True
+        ):
+            lemma, pos, labels = self._entries(entry)
             key, definition = labels[best]
-            owner, start, end = spans[int(target.id)]
-            text, origin = batch[owner]
+            text, origin, _ = analysis.parts[owner]
             word = Word(
                 key,
-                probabilities[best],
+                probability,
                 definition,
                 text[start:end],
                 origin + start,
                 origin + end,
-                target.lemma,
-                target.pos,
+                lemma,
+                pos,
+                confidence,
+                None,
                 labels,
-                probabilities,
+                all_probabilities[taken:stop],
             )
-            words[owner].append(word)
+            words.append(word)
+            taken = stop
+
+        for place in np.flatnonzero(found.particle != NO_PARTICLE).tolist():
+            token = found.particle[place]
+            origin = analysis.parts[tokens.owner[token]].origin
+            start, end = tokens.starts[token].item(), tokens.ends[token].item()
+            words[place].particle = origin + start, origin + end
         return words
 
-    def _labels_of(self, entry: int) -> tuple[Label, ...]:
+    def _entry(self, number: int) -> Entry:
         inventory = self.system.inventory
-        senses = inventory.senses(*inventory.word(entry))
-        if inventory.is_wordnet:
-            return tuple((inventory.keys[sense], None) for sense in senses)
-        return tuple((inventory.keys[sense], inventory.definition(sense)) for sense in senses)
+        senses = range(*inventory.word_starts[number : number + 2].tolist())
+        labels = tuple(
+            (inventory.keys[sense], None if inventory.is_wordnet else inventory.definition(sense))
+            for sense in senses
+        )
+        return Entry(*inventory.word(number), labels)
 
 
 def _suitable_blas_threads(
-    batch: list[Part], has_company: bool
+    batch: Sequence[Part], has_company: bool
 ) -> contextlib.AbstractContextManager[None]:
     is_short = sum(len(part.text) for part in batch) <= _SHORT
     return one_blas_thread() if is_short or has_company else contextlib.nullcontext()

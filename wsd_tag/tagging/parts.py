@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from wsd_tag.frontend.hints import Hint
+
 LONGEST = 1 << 16  # characters in a part, and in a batch
 _TEXT_OVERHEAD = 16  # characters that a text counts extra, so that empty ones also fill a batch
 # Where to cut: after the last paragraph, else the last sentence, else the last word.
@@ -16,6 +18,7 @@ class Part(NamedTuple):
 
     text: str
     origin: int = 0  # its offset in the whole text
+    hints: tuple[Hint, ...] = ()  # another tagger's, with offsets in this part
 
     @property
     def end(self) -> int:

@@ -1,21 +1,23 @@
 """Senses for raw text, with any model."""
 
+import bisect
+import collections
+import dataclasses
 import functools
 import itertools
 import operator
 import os
-from collections.abc import Iterable, Iterator
-from typing import Self
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 from wsd_tag.errors import WsdError
-from wsd_tag.frontend.lexicon import POS
+from wsd_tag.frontend.lexicon import FURTHEST_PARTICLE
 from wsd_tag.instances import Ranker
 from wsd_tag.tagging import parts
 from wsd_tag.tagging.model import Model
 from wsd_tag.tagging.origin import Origin, kept_model
 from wsd_tag.tagging.parts import Part
+from wsd_tag.tagging.spans import Span
 from wsd_tag.tagging.words import Word
 
 THREADS = min(4, os.cpu_count() or 1)  # batches at a time; more would only wait for the interpreter
@@ -77,13 +79,17 @@ class Tagger:
             raise TypeError("tag_tokens takes a list of tokens; tag takes a text")
         tokens = list(tokens)
         text = " ".join(tokens)
-        next_token_starts = np.cumsum([len(token) + 1 for token in tokens])
+        next_starts = list(itertools.accumulate(len(token) + 1 for token in tokens))
+
+        def in_tokens(start: int, end: int) -> tuple[int, int]:
+            return bisect.bisect(next_starts, start), bisect.bisect(next_starts, end - 1) + 1
+
         words: list[Word] = []
         for word in self.tag(text):
-            outer_characters = [word.start, word.end - 1]
-            first, last = next_token_starts.searchsorted(outer_characters, "right").tolist()
-            if not words or first >= words[-1].end:  # a token gets one sense at most
-                word.start, word.end = first, last + 1
+            word.start, word.end = in_tokens(word.start, word.end)
+            if word.particle:
+                word.particle = in_tokens(*word.particle)
+            if not words or word.start >= words[-1].end:  # a token gets one sense at most
                 words.append(word)
         return words
 
@@ -92,17 +98,38 @@ class Tagger:
 
         Where `tag` finds that word, this is the same one.
         """
-        start, end = operator.index(start), operator.index(end)
-        if not 0 <= start <= end <= len(parts.require_text(text)):
-            raise WsdError(f"{start} to {end} is not a span of a text of {len(text)} characters")
-        wanted_pos = POS if pos is None else (_checked_pos(pos),)
-        # Spaces around the word may lie in other parts.
-        word_start = end - len(text[start:end].lstrip())
-        word_end = word_start + len(text[start:end].strip())
-        part, has_company = _part_at(text, word_start)
-        if word_end > part.end:
-            part = Part(text[part.origin : word_end], part.origin)
-        return self._model.word_at(part, has_company, start, end, wanted_pos)
+        [word] = self.tag_spans(text, [Span(start, end, pos=pos)])
+        return word
+
+    def tag_spans(self, text: str, spans: Iterable[Sequence[Any]]) -> list[Word | None]:
+        """`tag_span` for each (start, end), (start, end, lemma) or (start, end, lemma, pos)."""
+        cuts = _cuts(parts.require_text(text))
+        checked = [Span.checked(fields, text) for fields in spans]
+        places_by_part = collections.defaultdict(list)
+        for place, span in enumerate(checked):
+            number = cuts.number_at(span.start)
+            places_by_part[number, max(span.end, cuts.bounds[number + 1])].append(place)
+
+        answers: list[Word | None] = [None] * len(checked)
+        for (number, end), places in places_by_part.items():
+            own_spans = [checked[place] for place in places]
+            words = self._model.words_at(*cuts.part(number, end), own_spans)
+            for place, word in zip(places, words, strict=True):
+                answers[place] = word
+        return answers
+
+    def word_at(self, text: str, offset: int) -> Word | None:
+        """The word that `tag` finds at this character, which may lie in a verb's particle."""
+        cuts = _cuts(parts.require_text(text))
+        if not 0 <= operator.index(offset) <= len(text):
+            raise WsdError(f"{offset} is not an offset in a text of {len(text)} characters")
+        number = cuts.number_at(offset)
+        _, words = self._model.tagged_part(*cuts.part(number, cuts.bounds[number + 1]))
+        after = bisect.bisect(words, offset, key=lambda word: word.start)
+        for word in reversed(words[max(0, after - FURTHEST_PARTICLE) : after]):
+            if offset < word.end or offset in range(*word.particle or (0, 0)):
+                return dataclasses.replace(word)  # the caller may change its own copy
+        return None
 
     def _tagged(self, batches: Iterable[list[Part]]) -> Iterator[list[Word]]:
         for group in _groups(batches):
@@ -119,17 +146,22 @@ def _groups[T](batches: Iterable[T]) -> Iterator[tuple[T, ...]]:
     return itertools.batched(batches, THREADS, strict=False)
 
 
-def _part_at(text: str, offset: int) -> tuple[Part, bool]:
-    """The part that holds `offset`, and whether `tag` would tag others at the same time."""
-    for group in _groups(parts.parts_of([text])):
-        for part in group:
-            if offset < part.end or part.end == len(text):
-                return part, len(group) > 1
-    raise AssertionError("the parts cover the text")
+class _Cuts(NamedTuple):
+    """Where `tag` cuts a text into parts."""
+
+    text: str
+    bounds: list[int]  # each part's start, and then the text's end
+
+    def number_at(self, offset: int) -> int:
+        return bisect.bisect(self.bounds, offset, hi=len(self.bounds) - 1) - 1
+
+    def part(self, number: int, end: int) -> tuple[Part, bool]:
+        """The part up to `end`, and whether `tag` would tag others at the same time."""
+        start = self.bounds[number]
+        parts_from_its_group_on = len(self.bounds) - 1 - number // THREADS * THREADS
+        return Part(self.text[start:end], start), min(parts_from_its_group_on, THREADS) > 1
 
 
-def _checked_pos(pos: str) -> str:
-    letter = "a" if pos.lower() == "s" else pos.lower()  # WordNet's satellites are adjectives
-    if letter not in POS:
-        raise WsdError(f"{pos}: not a part of speech; use n, v, a or r")
-    return letter
+@functools.lru_cache(1)  # a string remembers its hash, so a book is found again at once
+def _cuts(text: str) -> _Cuts:
+    return _Cuts(text, [*(part.origin for part in parts.parts_of([text])), len(text)])

@@ -1,12 +1,18 @@
 """What a tagger returns: plain values, which hold no part of the model that made them."""
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 from wsd_tag.tagging.synsets import SynsetFacts, facts_of, nltk_synset
 
 # A sense key and its definition. WordNet's keys have None, as theirs can be looked up.
 type Label = tuple[str, str | None]
+
+
+class Entry(NamedTuple):
+    lemma: str
+    pos: str
+    labels: tuple[Label, ...]
 
 
 @dataclasses.dataclass(slots=True)
@@ -64,6 +70,9 @@ class Word(Sense):
     end: int
     lemma: str
     pos: str  # n, v, a or r
+    # That the span, lemma, part of speech and sense are all right.
+    confidence: float = dataclasses.field(compare=False)
+    particle: tuple[int, int] | None  # the start and end of "off" in "called it off"
     # Every sense of that lemma and part of speech, in the inventory's order.
     _labels: tuple[Label, ...] = dataclasses.field(repr=False, compare=False)
     _probabilities: tuple[float, ...] = dataclasses.field(repr=False, compare=False)
@@ -82,6 +91,8 @@ class Word(Sense):
             "end": self.end,
             "lemma": self.lemma,
             "pos": self.pos,
+            "particle": self.particle and list(self.particle),
             **super().to_dict(),
+            "confidence": self.confidence,
             "alternatives": [sense.to_dict() for sense in self.alternatives],
         }
