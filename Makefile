@@ -8,7 +8,7 @@ OWN_UV := $(filter .uv/bin/uv,$(UV))
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python \
   --constraint constraints.txt
 
-.PHONY: quickstart install platform constraints data test lint reproduce accurate fast benchmark
+.PHONY: quickstart install platform constraints data test lint reproduce accurate balanced fast benchmark
 
 quickstart: install
 	$(BIN)/python -m experiments.quickstart $(FLAGS)
@@ -71,6 +71,10 @@ endif
 	$(INSTALL) --editable '.[jax]'
 	@touch $@
 
+.venv/spacy-installed: .venv/installed
+	$(INSTALL) --editable '.[spacy]'
+	@touch $@
+
 .venv/benchmark-installed: .venv/accurate-installed
 	$(INSTALL) --editable '.[benchmark]'
 	@touch $@
@@ -83,7 +87,7 @@ endif
 
 constraints: | $(OWN_UV)
 	$(UV) pip compile --quiet --upgrade --universal --python-version $(VERSION) --no-annotate \
-	  --extra test --extra accurate --extra benchmark --extra jax \
+	  --extra test --extra accurate --extra benchmark --extra jax --extra spacy \
 	  --custom-compile-command 'make constraints' --output-file constraints.txt setup.py
 
 data: install
@@ -101,7 +105,7 @@ lint: install
 reproduce: .venv/accurate-installed
 	$(BIN)/python -m experiments.reproduce $(FLAGS)
 
-accurate fast: .venv/accurate-installed
+accurate balanced fast: .venv/accurate-installed
 	$(BIN)/python -m experiments.prepare_data
 	$(BIN)/python -m experiments.reproduce --rows=$@ $(FLAGS)
 

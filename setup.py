@@ -32,6 +32,7 @@ setup(
     },
     entry_points={
         "console_scripts": ["wsd-tag = wsd_tag.command.tag:command"],
+        "spacy_factories": ["wsd = wsd_tag.spacy_component:make_component"],
         "wsd_tag.kinds": ["fofe_wsd = fofe_wsd", "hcan = hcan"],
     },
     install_requires=[
@@ -59,17 +60,21 @@ setup(
     extras_require={
         "gpu": [f"tensorflow[and-cuda]{TENSORFLOW}"],
         "accurate": [
+            "ctranslate2>=4.9",
             "huggingface_hub>=2.9",
             "ml_dtypes>=0.7",
             "safetensors>=0.8",
             "tokenizers>=1.0",
         ],
+        "spacy": ["spacy>=3.8"],
         "jax": ["jax>=0.12"],
         "test": [
             "build",
+            "dask[distributed]",
             "hypothesis",
             "import-linter",
             "mypy",
+            "pandas",
             "pytest",
             "pytest-xdist",
             "ruff",

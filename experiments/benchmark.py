@@ -13,7 +13,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from experiments import cli
-from experiments.benchmarks import plain_text, reading, shell, systems, tagging
+from experiments.benchmarks import (
+    few_examples,
+    interfaces,
+    plain_text,
+    reading,
+    shell,
+    systems,
+    tagging,
+)
 from experiments.benchmarks.fofe import ratios as fofe_ratios
 from experiments.benchmarks.hcan import ratios as hcan_ratios
 from experiments.benchmarks.workloads import Workload
@@ -29,6 +37,8 @@ SUITES = {
     "tag": tagging.speed,
     "tag_accuracy": plain_text.accuracy,
     "tag_long": tagging.long_input,
+    "tag_interfaces": interfaces.interfaces,
+    "adapted": few_examples.curve,
     "systems": systems.systems,
     "commands": shell.commands,
     "predict": shell.prediction,

@@ -1,4 +1,4 @@
-"""Labels text with a trained accurate model, for the fast one. The same command resumes.
+"""Labels text with an accurate model or an ensemble, for a student. The same command resumes.
 
 python -m experiments.label --flagfile=fast_cpu --teacher=runs/base --labels=runs/labels
 
@@ -17,8 +17,9 @@ SETTINGS = (TeacherSettings, LabelSettings, TaskSettings, PrecisionSettings)
 
 
 def label(argv: Sequence[str]) -> None:
-    student = training.kind_named("fast").all_settings
-    label_text(cli.parse(argv, __doc__, *SETTINGS, ignoring=student))
+    kinds = map(training.kind_named, ("fast", "balanced"))
+    students = [group for kind in kinds for group in kind.all_settings]
+    label_text(cli.parse(argv, __doc__, *SETTINGS, ignoring=students))
 
 
 if __name__ == "__main__":

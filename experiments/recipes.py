@@ -74,6 +74,7 @@ RECIPES = {
     "accurate_large": _member("accurate_large", 73),
     "accurate": Recipe("ensemble", 4, ("--flagfile=accurate_cpu",)),
     "fast": Recipe("fast", 57, ("--flagfile=fast_cpu",), teacher="accurate_base"),
+    "balanced": Recipe("balanced", 120, ("--flagfile=balanced_cpu",), teacher="accurate"),
 }
 
 

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from wsd_tag import disambiguate, kinds, lesk, load
+from wsd_tag import adapted_lesk, cosine_lesk, disambiguate, kinds, lesk, load, simple_lesk
 
 if TYPE_CHECKING:
     from fofe_wsd.encoding import Fofe as Fofe
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fofe_wsd.paper.pretrained import dataset as dataset
     from fofe_wsd.paper.pretrained import keras_model as keras_model
 
-__all__ = ["disambiguate", "lesk", "load"]
+__all__ = ["adapted_lesk", "cosine_lesk", "disambiguate", "lesk", "load", "simple_lesk"]
 # These need Keras, so their modules are imported only when they are asked for.
 _LAZY_MODULES = {
     "Fofe": "fofe_wsd.encoding",

@@ -29,6 +29,7 @@ kinds.register("hcan", "hcan.paper.kind:HcanKind")
 kinds.register("gas", "hcan.gas.kind:GasKind")
 kinds.register("multitask", "hcan.multitask.kind:MultitaskKind")
 kinds.register("accurate", "hcan.accurate.kind:AccurateKind")
+kinds.register("balanced", "hcan.balanced.kind:BalancedKind")
 kinds.register("ensemble", "hcan.ensemble.kind:EnsembleKind")
 
 

@@ -7,9 +7,25 @@ for word in wsd_tag.load().tag("She paid the money into the bank."):
 """
 
 from wsd_tag.errors import WsdError
-from wsd_tag.replacements import disambiguate, lesk
+from wsd_tag.replacements import adapted_lesk, cosine_lesk, disambiguate, lesk, simple_lesk
+from wsd_tag.tagging.examples import Example
+from wsd_tag.tagging.spans import Span
 from wsd_tag.tagging.tagger import Tagger, load
-from wsd_tag.tagging.words import Sense, Word
+from wsd_tag.tagging.words import Sense, Word, Words
 
-__all__ = ["Sense", "Tagger", "Word", "WsdError", "disambiguate", "lesk", "load"]
+__all__ = [
+    "Example",
+    "Sense",
+    "Span",
+    "Tagger",
+    "Word",
+    "Words",
+    "WsdError",
+    "adapted_lesk",
+    "cosine_lesk",
+    "disambiguate",
+    "lesk",
+    "load",
+    "simple_lesk",
+]
 __version__ = "0.3.0"

@@ -19,15 +19,17 @@ _NOT_TEXT = re.compile("[\0\udc00-\udcff]")
 _MISREAD_UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff", "ÿþ", "þÿ")
 
 
-def text_lines(file: IO[bytes], name: object, encoding: str | None = None) -> Iterator[str]:
-    """The file's lines, without their ends or byte order marks. `name` stands for it in errors.
+def text_lines(
+    file: IO[bytes], name: object, encoding: str | None = None, keep_ends: bool = False
+) -> Iterator[str]:
+    """The file's lines, without byte order marks. `name` stands for it in errors.
 
     `encoding` is the value of the command's --encoding; None is UTF-8, where it has no such flag.
     """
-    with _as_text(file, name, encoding, newline=None) as lines:
+    with _as_text(file, name, encoding, newline="" if keep_ends else None) as lines:
         for number, line in enumerate(lines, 1):
             _require_text(line, name, number, encoding)
-            yield line.removesuffix("\n").lstrip(_BYTE_ORDER_MARK)
+            yield (line if keep_ends else line.removesuffix("\n")).lstrip(_BYTE_ORDER_MARK)
 
 
 def text_blocks(file: IO[bytes], name: object, encoding: str | None = None) -> Iterator[str]:

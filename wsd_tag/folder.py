@@ -13,6 +13,7 @@ from wsd_tag.settings import Settings, setting
 
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
+INVENTORY = "inventory.npz"
 
 
 @dataclasses.dataclass(frozen=True)

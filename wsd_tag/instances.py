@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -31,6 +31,21 @@ class Instances:
     word: np.ndarray  # its entry's number in the inventory
     first_sense: np.ndarray
     sense_count: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The parts end to end, as one text, without their `targets`."""
+        token_counts = np.array([len(part.tokens) for part in parts])
+        offsets = np.cumsum(token_counts) - token_counts
+        fields = {}
+        for name in ("tokens", "word", "first_sense", "sense_count"):
+            fields[name] = np.concatenate([getattr(part, name) for part in parts])
+        # Places among the tokens move by the part's offset. So do the documents' numbers: a part
+        # has no more documents than tokens, so that keeps them apart from the next part's.
+        for name in ("first", "last", "start", "end", "document"):
+            pairs = zip(parts, offsets, strict=True)
+            fields[name] = np.concatenate([getattr(part, name) + offset for part, offset in pairs])
+        return cls(targets=[], **fields)
 
     def answers(self, ranks: np.ndarray, inventory: Inventory) -> Answers:
         """Turns each target's chosen rank, from 0, into its sense key."""
@@ -80,7 +95,7 @@ def encode(
     """Leaves out the sentences without targets, and the targets that the inventory lacks."""
     sentences = [sentence for sentence in sentences if sentence.targets]
     words = [word for sentence in sentences for word in sentence.words]
-    ids_of_word = {word: vocabulary.ids(pieces_of(word)) for word in set(words)}
+    ids_of_word = {word: vocabulary.ids(pieces_of(word)) for word in dict.fromkeys(words)}
     word_ids = [ids_of_word[word] for word in words]
     # The first token of each word, and the first word of each sentence. Both also have the end.
     word_bounds = np.cumsum([0, *map(len, word_ids)])

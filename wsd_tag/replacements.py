@@ -1,4 +1,4 @@
-"""Stand-ins for `nltk.wsd.lesk` and `pywsd.disambiguate`, answered by the shipped model."""
+"""Stand-ins for `nltk.wsd.lesk` and pywsd's functions, answered by the shipped model."""
 
 import functools
 import itertools
@@ -99,6 +99,66 @@ def _occurrences(text: str, word: str, pos: str | None) -> Iterator[tuple[str, i
 
     extended = f"{text}\n\n{word}"
     yield extended, len(extended) - len(word), len(extended)
+
+
+def simple_lesk(
+    context_sentence: str,
+    ambiguous_word: str,
+    pos: str | None = None,
+    lemma: bool = True,
+    stem: bool = False,
+    hyperhypo: bool = True,
+    stop: bool = True,
+    context_is_lemmatized: bool = False,
+    nbest: bool = False,
+    keepscore: bool = False,
+    normalizescore: bool = False,
+    from_cache: bool = True,
+) -> Any:
+    """NLTK's `Synset`, or None. With `keepscore` it is (probability, `Synset`).
+
+    `nbest` gives a list of all the word's, the likeliest first. The other options have no effect.
+    """
+    scored = _scored_synsets(context_sentence, ambiguous_word, pos)
+    if not scored:
+        return None
+    answers = scored if keepscore else [synset for _, synset in scored]
+    return answers if nbest else answers[0]
+
+
+adapted_lesk = simple_lesk
+
+
+def cosine_lesk(
+    context_sentence: str,
+    ambiguous_word: str,
+    pos: str | None = None,
+    lemma: bool = True,
+    stem: bool = True,
+    hyperhypo: bool = True,
+    stop: bool = True,
+    context_is_lemmatized: bool = False,
+    nbest: bool = False,
+    from_cache: bool = True,
+    keepscore: bool = False,
+) -> Any:
+    """As `simple_lesk`, except that `nbest` always comes with the scores, as pywsd's does."""
+    keepscore = keepscore or nbest
+    return simple_lesk(context_sentence, ambiguous_word, pos, nbest=nbest, keepscore=keepscore)
+
+
+@forks_held_back()
+def _scored_synsets(text: str, word: str, pos: str | None) -> list[tuple[float, Any]]:
+    """As in pywsd, a `pos` that the word can't have is ignored.
+
+    Without one, the synsets of its other parts of speech come last, with a probability of 0.
+    """
+    synsets = nltk_synsets(word.replace(" ", "_"))
+    fitting = [synset for synset in synsets if synset.pos() in _SYNSET_POS.get(pos or None, "")]
+    senses = _ranked_senses(text, word, pos or None if fitting else None)
+    scored = {sense.synset: sense.probability for sense in senses}
+    others = [synset for synset in dict.fromkeys(fitting or synsets) if synset not in scored]
+    return [(scored.get(synset, 0.0), synset) for synset in [*scored, *others]]
 
 
 def disambiguate(

@@ -24,6 +24,18 @@ class Vocabulary:
         return [self._ids.get(token, unknown) for token in tokens]
 
 
+class OpenVocabulary(Vocabulary):
+    """Takes in every token that it is asked for."""
+
+    def ids(self, tokens: Iterable[str], unknown: int = UNKNOWN) -> list[int]:
+        tokens = list(tokens)
+        for token in tokens:
+            if token not in self._ids:
+                self._ids[token] = len(self.words)
+                self.words.append(token)
+        return super().ids(tokens)
+
+
 def pieces_of(word: str) -> list[str]:
     """The tokens of one item of `Sentence.words`; always at least one."""
     return tokenize(word)[:MAX_PIECES] or [word]

@@ -3,6 +3,7 @@
 Axes: T instances, N candidate senses, U distinct synsets in a batch.
 """
 
+import collections
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -62,6 +63,13 @@ class HeadBatch(CandidateBatch):
     weights: Tensor  # [T], 0 for padding
     prior: Tensor  # [T], the multiple of the logarithm of a sense's rank that its score loses
     shift: Tensor  # [], a dropout key
+
+
+def rarities(examples: Lesson, corpus: Lesson, power: float) -> np.ndarray:
+    """For each instance of the two, its sense's smoothed count in the corpus to minus `power`."""
+    counts = collections.Counter(target.senses[0] for target in corpus.instances.targets)
+    targets = examples.instances.targets + corpus.instances.targets
+    return np.array([counts[target.senses[0]] + 1.0 for target in targets]) ** -power
 
 
 class Supervision:

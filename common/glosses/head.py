@@ -14,6 +14,7 @@ from common.nn.dropout import MASKS, KeyedDropout
 from common.nn.losses import gold_set_loss
 from common.nn.table import RowTable
 from common.nn.tensors import Tensor
+from wsd_tag.arrays import Arrays
 from wsd_tag.glosses.head import sense_scores, with_rank_prior
 
 
@@ -48,6 +49,11 @@ class GlossHead(keras.layers.Layer):
         features = self.dropout(self.features(synsets), noise)
         vectors = self.projection(features) + self.free(synsets)
         return vectors * self.size**-0.5
+
+    def arrays(self) -> Arrays:
+        """What prediction needs of it. It comes down to one vector for each synset."""
+        senses = ops.cast(self.vectors(np.arange(self.free.rows)), "float32")
+        return {"senses": ops.convert_to_numpy(senses), "calibration": self.calibration.numpy()}
 
     def call(self, contexts: Tensor, batch: Mapping[str, Tensor], training: bool = False) -> Tensor:
         """From [T, size] to scores [T, N], without the prior."""

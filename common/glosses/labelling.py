@@ -4,9 +4,8 @@ import dataclasses
 import hashlib
 import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from tqdm import tqdm
 
 from common.corpora.task import TaskSettings, load_task
@@ -29,12 +28,12 @@ if TYPE_CHECKING:
     from common.text.sources import TextSource
 
 log = logging.getLogger(__name__)
-_TEACHER_KIND = "accurate"
+_TEACHER_KINDS = ("accurate", "ensemble")
 
 
 @dataclasses.dataclass(frozen=True)
 class TeacherSettings(Settings):
-    teacher: str = setting("", "The run folder of an accurate model; of an ensemble, a member's.")
+    teacher: str = setting("", "The run folder of an accurate model, or of an ensemble.")
     text: tuple[str, ...] = setting(
         ("definitions", "examples"),
         "Unlabelled text: files, folders, globs, oanc, masc, nltk:NAME, tfds:NAME, train, "
@@ -43,16 +42,6 @@ class TeacherSettings(Settings):
     )
     encoding: str = setting("utf-8", "Of the files in --text, such as cp1252 or utf-16.")
     shard_tokens: int = setting(50_000, "Tokens in a shard.", at_least=1)
-
-
-class Teacher(Protocol):
-    """What labelling needs of a trained model."""
-
-    def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
-        """Its probabilities for the ambiguous targets."""
-
-    def sense_vectors(self) -> np.ndarray:
-        """One for each of the synsets of `Candidates`."""
 
 
 @undisturbed()
@@ -66,20 +55,25 @@ def label_text(arguments: Arguments) -> None:
     task = load_task(task_settings)
     overlap = leaks.overlap_filter(task)
 
-    teacher_kind = kinds.declared(_TEACHER_KIND)
+    kind_name = teacher.manifest()["model"]
+    if kind_name not in _TEACHER_KINDS:
+        raise WsdError(f"{teacher.path}: holds a run of {kind_name}, not accurate or ensemble")
+    teacher_kind = kinds.declared(kind_name)
+    trained_folders = teacher_kind.trained_folders(teacher)
     teacher_kind.require_backend()
     from common.glosses import passages
     from common.text.sources import text_sources
 
     sources = text_sources(settings.text, task, settings.encoding)
-    record = _record(teacher, sources, overlap, settings.shard_tokens)
+    record = _record(trained_folders, sources, overlap, settings.shard_tokens)
     _require_new_or_same(labels, record)
     missing_shards = labels.missing_shards()
     if not missing_shards:
         log.info("%s is finished, and is left as it is.", labels.folder)
         return
     require_writable(labels.folder)
-    leaks.require_unseen(task, task_settings, teacher, f"the teacher {teacher.path}")
+    for folder in trained_folders:
+        leaks.require_unseen(task, task_settings, folder, f"the teacher {folder.path}")
 
     if not labels.has(PASSAGES):
         texts = passages.shards(sources, overlap, task.inventory, task.train, settings.shard_tokens)
@@ -91,22 +85,25 @@ def label_text(arguments: Arguments) -> None:
         raise WsdError(f"--shards={len(labels.shards)}: the text fills only {len(texts)}")
 
     precision = arguments.settings(PrecisionSettings).precision
-    system: Teacher = teacher_kind.load(teacher, precision)
+    system = teacher_kind.load(teacher, precision)
     labels.write(SENSES, {"vectors": system.sense_vectors()})
     for shard in tqdm(missing_shards, "labelling", unit="shard", disable=None):
         sentences = _sentences(texts[int(shard.stem)])
         vocabulary = _vocabulary_of(sentences)
-        lesson = system.teach(sentences, vocabulary)
+        lesson = Lesson.from_teacher(system, sentences, vocabulary)
         labels.save(shard, lesson, vocabulary)
         log.info("%s: %d instances", shard, len(lesson.instances.word))
 
 
 def _record(
-    teacher: RunFolder, sources: Sequence[TextSource], overlap: OverlapFilter, shard_tokens: int
+    teachers: Sequence[RunFolder],
+    sources: Sequence[TextSource],
+    overlap: OverlapFilter,
+    shard_tokens: int,
 ) -> dict[str, Any]:
     """What the labels are made from."""
-    teacher_data = teacher.manifest(_TEACHER_KIND)["data"]
-    weights = hashlib.sha256(teacher.read(WEIGHTS)).hexdigest()
+    teacher_data = teachers[0].manifest()["data"]
+    weights = "".join(hashlib.sha256(teacher.read(WEIGHTS)).hexdigest() for teacher in teachers)
     texts = [source.provenance["fingerprint"] for source in sources]
     return {
         "text": [source.name.rpartition("/")[2] for source in sources],

@@ -19,6 +19,7 @@ from wsd_tag.arrays import (
 )
 from wsd_tag.errors import WsdError, reading
 from wsd_tag.glosses.candidates import ambiguous_only
+from wsd_tag.glosses.system import GlossSystem
 from wsd_tag.instances import Instances, encode
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Sentence
@@ -59,6 +60,20 @@ class Lesson(NamedTuple):
         """Gives 1 to each sense with which a target is labelled, and 0 to its others."""
         instances = encode(ambiguous_only(sentences, inventory), vocabulary, inventory)
         return cls.from_table(instances, instances.gold(inventory).astype(np.float32))
+
+    @classmethod
+    def from_teacher(
+        cls, teacher: GlossSystem, sentences: Sequence[Sentence], vocabulary: Vocabulary
+    ) -> Self:
+        """Its probabilities for the ambiguous targets."""
+        inventory = teacher.inventory
+        instances = encode(ambiguous_only(sentences, inventory), vocabulary, inventory)
+        every_instance = np.arange(len(instances.word))
+        width = int(instances.sense_count.max())
+        scores = teacher.ambiguous_scores(sentences, instances, every_instance, width)
+        return cls.from_table(
+            instances, teacher.probabilities(instances, scores, teacher.calibration)
+        )
 
 
 class Labels:

@@ -79,6 +79,10 @@ class Kind:
         """The sentences that the folder's run trained on, in blocks, for the checks on leaks."""
         return [leaks.training_text(leaks.stored_task(folder))]
 
+    def trained_folders(self, folder: RunFolder) -> list[RunFolder]:
+        """The runs in which the model of `folder` was trained, which may be inside it."""
+        return [folder]
+
     def load(self, folder: RunFolder, precision: str) -> Ranker:
         """The folder's trained model. Call it through `load_path`."""
         raise WsdError(

@@ -15,12 +15,12 @@ from common.training.storage import WritableFolder
 from wsd_tag.arrays import Arrays, load_arrays, require_arrays
 from wsd_tag.errors import WsdError
 from wsd_tag.folder import FORMAT_VERSION, MANIFEST
+from wsd_tag.folder import INVENTORY as INVENTORY
 from wsd_tag.inventory import Inventory
 from wsd_tag.settings import Settings
 
 log = logging.getLogger(__name__)
 VOCABULARY = "vocabulary.npz"
-INVENTORY = "inventory.npz"
 WEIGHTS = "weights.npz"
 ENCODER = "encoder.npz"
 GLOSSES = "glosses.npz"
@@ -35,7 +35,7 @@ _FIXED_FILES = {
     ENCODER: ("tokenizer", "gain"),
     GLOSSES: ("features",),
 }
-_EXPORTS = ("compact.npz", "frontend.npz")
+_EXPORTS = ("compact.npz", "frontend.npz", "balanced.npz")
 # What a run of any kind may write after its manifest.
 CONTENTS = (*_FIXED_FILES, *_EXPORTS, WEIGHTS, RESULT, ANSWERS, CHECKPOINTS, CLASSIFIERS)
 

@@ -17,7 +17,7 @@ from wsd_tag.errors import WsdError
 from wsd_tag.indexing import ceil_div
 from wsd_tag.inventory import Inventory
 
-_SENTENCE = "She paid the money into the bank, and then walked home along the river."
+SENTENCE = "She paid the money into the bank, and then walked home along the river."
 _SAMPLE_WORDS, _LONG_WORDS = 20_000, 10_000_000
 _PYWSD_RUNS = 3
 
@@ -61,7 +61,7 @@ def speed(workload: Workload) -> Iterator[Line]:
         return word_count
 
     def tag_one() -> float:
-        tagger.tag(_SENTENCE)
+        tagger.tag(SENTENCE)
         return 1
 
     ours = sides({"ours": {"rates": workload.rates(tag_all), "peak_mb": None}}, "rates")
@@ -75,8 +75,8 @@ def speed(workload: Workload) -> Iterator[Line]:
     yield {"name": "tag_sentence", "ms": round(1000 / sentences_per_second, 2)}
 
     starts = {
-        "Python": ["-c", f"import wsd_tag; wsd_tag.load().tag({_SENTENCE!r})"],
-        "command": ["-m", "experiments.tag", _SENTENCE],
+        "Python": ["-c", f"import wsd_tag; wsd_tag.load().tag({SENTENCE!r})"],
+        "command": ["-m", "experiments.tag", SENTENCE],
     }
     seconds = {name: median_cost(arguments)["seconds"] for name, arguments in starts.items()}
     yield {"name": "tag_first_result", "seconds": seconds}

@@ -42,7 +42,7 @@ class FastBatches:
         """`vectors` [vocabulary, D] are those of the lessons' tokens."""
         self._seed = seed
         self.supervision = Supervision(inventory, examples, texts, settings.rank_bias)
-        instances = _joined([lesson.instances for lesson in (examples, *texts)])
+        instances = Instances.joined([lesson.instances for lesson in (examples, *texts)])
         every_instance = np.arange(len(self.supervision))
         self._inputs = TextInputs(
             FastTables(settings, vectors, inventory), instances, every_instance
@@ -70,18 +70,3 @@ class FastBatches:
         inputs = self._inputs.completed(instances, rows, is_alone.astype(np.int8))
         inputs["vectors"] = padded(inputs["vectors"], share)
         return cast(FastBatch, {**inputs, **head, "noise": noise})
-
-
-def _joined(parts: Sequence[Instances]) -> Instances:
-    """The parts end to end, as one text."""
-    token_counts = np.array([len(part.tokens) for part in parts])
-    offsets = np.cumsum(token_counts) - token_counts
-    fields = {}
-    for name in ("tokens", "word", "first_sense", "sense_count"):
-        fields[name] = np.concatenate([getattr(part, name) for part in parts])
-    # Places among the tokens move by the part's offset. So do the documents' numbers: a part has no
-    # more documents than tokens, so that keeps them apart from the next part's.
-    for name in ("first", "last", "start", "end", "document"):
-        moved = [getattr(part, name) + offset for part, offset in zip(parts, offsets, strict=True)]
-        fields[name] = np.concatenate(moved)
-    return Instances(targets=[], **fields)

@@ -7,9 +7,9 @@ import keras
 import numpy as np
 
 from common.corpora.task import Task
-from common.glosses.examples import training_examples
 from common.glosses.job import GlossJob
-from common.glosses.labels import Labels, Lesson
+from common.glosses.labels import Labels
+from common.glosses.students import student_lessons, teacher_senses
 from common.lexicon.vectors import WordVectors, known_words, principal_components
 from common.text.overlap import OverlapFilter
 from common.training.devices import Cluster
@@ -45,14 +45,10 @@ class FastJob(GlossJob):
             "vectors": table,
         }
 
-        sentences = training_examples(inventory, overlap) if settings.examples else []
-        examples = Lesson.from_gold(sentences, vocabulary, inventory)
-        corpus = Lesson.from_gold(task.train, vocabulary, inventory)
-        texts = [corpus, *labels.lessons(vocabulary)]
+        examples, *texts = student_lessons(task, labels, vocabulary, overlap, settings.examples)
         super().__init__(task, FastBatches(settings, inventory, table, examples, texts, seed))
 
-        senses = labels.senses().astype(np.float32)
-        senses = (senses - senses.mean(axis=0)) / senses.std()
+        senses = teacher_senses(labels)
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
             self.model = FastModel(settings, table.shape[1], senses, dtype=cluster.policy)

@@ -7,8 +7,8 @@ import numpy as np
 from keras import ops
 
 from common.glosses.head import GlossHead, gloss_loss
+from common.nn.dropouts import dropout_layers, in_turn
 from common.nn.tensors import Tensor
-from fofe_wsd.dropouts import dropout_layers, in_turn
 from wsd_tag.arrays import Arrays
 from wsd_tag.fast.network import code_weights, contexts, weight_shapes
 from wsd_tag.fast.settings import FastSettings
@@ -48,13 +48,9 @@ class FastModel(keras.Model):
         return {"scores": scores, **gloss_loss(scores, batch, soft=True)}
 
     def arrays(self) -> Arrays:
-        """What prediction needs of it. The head comes down to one vector for each synset."""
+        """What prediction needs of it."""
         arrays = {name: weight.numpy() for name, weight in self.context_weights.items()}
-        every_synset = np.arange(self.head.free.rows)
-        senses = ops.cast(self.head.vectors(every_synset), "float32")
-        arrays["senses"] = ops.convert_to_numpy(senses)
-        arrays["calibration"] = self.head.calibration.numpy()
-        return arrays
+        return arrays | self.head.arrays()
 
 
 def _initializer(name: str, shape: tuple[int, ...]) -> str:

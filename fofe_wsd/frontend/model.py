@@ -4,9 +4,9 @@ import keras
 import numpy as np
 from keras import ops
 
+from common.nn.dropouts import dropout_layers, in_turn
 from common.nn.losses import gold_set_loss
 from common.nn.tensors import Tensor
-from fofe_wsd.dropouts import dropout_layers, in_turn
 from fofe_wsd.frontend.labels import LabelledBatch
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arrays import Arrays

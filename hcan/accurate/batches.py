@@ -3,13 +3,12 @@
 Axes: R rows of L pieces, T targets, d features of a state.
 """
 
-import collections
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from common.glosses.batches import HeadBatch, RowSchedule, Supervision
+from common.glosses.batches import HeadBatch, RowSchedule, Supervision, rarities
 from common.glosses.labels import Lesson
 from common.nn.tensors import Tensor
 from common.training.batching import Share
@@ -56,7 +55,8 @@ class AccurateBatches:
 
         example_lesson = Lesson.from_gold(examples, system.vocabulary, system.inventory)
         corpus_lesson = Lesson.from_gold(corpus, system.vocabulary, system.inventory)
-        weights = _rarity_weights(example_lesson, corpus_lesson, settings.rare_weight)
+        weights = rarities(example_lesson, corpus_lesson, settings.rare_weight)
+        weights /= weights.mean()
         self.supervision = Supervision(
             system.inventory, example_lesson, [corpus_lesson], settings.rank_bias, weights
         )
@@ -92,15 +92,6 @@ class AccurateBatches:
             "last": padded(last, share),
             "tapped": padded(tapped, share),
         }
-
-
-def _rarity_weights(examples: Lesson, corpus: Lesson, power: float) -> np.ndarray:
-    """For each instance, its sense's smoothed count in the corpus to minus `power`, with mean 1."""
-    counts = collections.Counter(target.senses[0] for target in corpus.instances.targets)
-    targets = examples.instances.targets + corpus.instances.targets
-    smoothed_counts = np.array([counts[target.senses[0]] + 1.0 for target in targets])
-    weights = smoothed_counts**-power
-    return weights / weights.mean()
 
 
 def _encoded_rows(

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hcan.accurate.pretrained import compiled_tokenizer
+from hcan.accurate.pretrained import optional
 from hcan.accurate.rows import PackedRows, PieceSpan, Segment, pack
+from wsd_tag.balanced.pieces import compiled_tokenizer
 from wsd_tag.indexing import ceil_div
 from wsd_tag.records import Sentence
 from wsd_tag.vocabulary import MAX_PIECES
@@ -26,6 +27,7 @@ class Packer:
     def __init__(self, tokenizer: np.ndarray, length: int) -> None:
         self.length = length
         self._room = length - 2  # a row's room for text, between a start piece and an end piece
+        optional("tokenizers")
         self._tokenizer = compiled_tokenizer(tokenizer)
         self._start, self._end = self._tokenizer.encode("").ids
         self._word_pieces = functools.lru_cache(_CACHED_WORDS)(self._cut)

@@ -12,6 +12,7 @@ import numpy as np
 
 from common.files import file_digest
 from wsd_tag.arrays import Arrays
+from wsd_tag.balanced.pieces import compiled_tokenizer
 from wsd_tag.errors import WsdError
 
 _CONFIG = "config.json"
@@ -42,14 +43,6 @@ def optional(module: str) -> ModuleType:
         raise WsdError(f"{error}; this model needs: pip install '.[accurate]'") from None
 
 
-def compiled_tokenizer(content: np.ndarray) -> Any:
-    """`content` is the bytes of a tokenizer.json. The result neither pads nor truncates."""
-    tokenizer = optional("tokenizers").Tokenizer.from_str(content.tobytes().decode())
-    tokenizer.padding = None
-    tokenizer.truncation = None
-    return tokenizer.compile()
-
-
 class Pretrained:
     """`name` is a folder, or a model on Hugging Face, with the files that `_FILES` names."""
 
@@ -77,6 +70,7 @@ class Pretrained:
     def arrays(self, layers: int = 0) -> Arrays:
         """The tokeniser, the embeddings and the lowest `layers`, or all, as `Block` takes them."""
         safetensors = optional("safetensors")
+        optional("tokenizers")
         with self._errors():
             config = self._config()
             available = config["num_hidden_layers"]

@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Self, cast
 
 import numpy as np
-from keras import ops
 
-from common.glosses.labels import Lesson
 from common.nn.tensors import Tensor
 from common.training.devices import dtype_policy
 from common.training.folder import ENCODER, GLOSSES, INVENTORY, WEIGHTS, RunFolder
@@ -19,7 +17,7 @@ from hcan.accurate.settings import AccurateSettings
 from wsd_tag.arrays import Arrays
 from wsd_tag.glosses.candidates import ambiguous_only
 from wsd_tag.glosses.system import GlossSystem
-from wsd_tag.instances import Instances, encode
+from wsd_tag.instances import Instances
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Sentence
 from wsd_tag.vocabulary import Vocabulary
@@ -93,18 +91,9 @@ class AccurateSystem(GlossSystem):
             self._graph = traced(lambda tensors: self.model(tensors)["scores"], batch)
         return self._graph(batch).numpy()
 
-    def teach(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Lesson:
-        """Its probabilities for the ambiguous targets, with their tokens as ids in `vocabulary`."""
-        instances = encode(ambiguous_only(sentences, self.inventory), vocabulary, self.inventory)
-        every_instance = np.arange(len(instances.word))
-        width = int(instances.sense_count.max())
-        scores = self.ambiguous_scores(sentences, instances, every_instance, width)
-        return Lesson.from_table(instances, self.probabilities(instances, scores, self.calibration))
-
     def sense_vectors(self) -> np.ndarray:
         """One for each of the synsets of `candidates`."""
-        vectors = self.model.head.vectors(np.arange(len(self.candidates.synsets)))
-        return ops.convert_to_numpy(ops.cast(vectors, "float32")).astype(np.float16)
+        return self.model.head.arrays()["senses"].astype(np.float16)
 
     def bare_encoder(self, folder: RunFolder, sentences: Sequence[Sentence]) -> Callable[[], None]:
         """For timing: a function that runs just the layers that it uses, over ready rows.

@@ -97,6 +97,26 @@ class Block(keras.layers.Layer):
         return _layer_norm(values, self.parts[name], self.parts[f"{name}_bias"], self.epsilon)
 
 
+class Embeddings(keras.layers.Layer):
+    """The encoder's input layer. It doesn't train, and isn't saved with the weights."""
+
+    def __init__(self, arrays: Arrays, **kwargs: Any) -> None:
+        super().__init__(trainable=False, name="embeddings", **kwargs)
+        self.epsilon = float(arrays["epsilon"])
+        self.piece_table = _frozen_table(arrays["pieces"], "pieces")
+        self.position_table = _frozen_table(arrays["positions"], "positions")
+        self.gain = arrays["gain"].astype(np.float32)
+        self.shift = arrays["shift"].astype(np.float32)
+        self.built = True
+
+    def call(self, pieces: Tensor, positions: Tensor) -> Tensor:
+        """From ids [R, L] to states [R × L, d]."""
+        piece_vectors = self.piece_table(ops.reshape(pieces, (-1,)))
+        position_vectors = self.position_table(ops.reshape(positions, (-1,)))
+        states = _layer_norm(piece_vectors + position_vectors, self.gain, self.shift, self.epsilon)
+        return ops.cast(states, self.compute_dtype)
+
+
 class FrozenLayers(keras.layers.Layer):
     """The embeddings and the lowest `layers`.
 
@@ -106,11 +126,7 @@ class FrozenLayers(keras.layers.Layer):
     def __init__(self, arrays: Arrays, layers: int, tap: int, **kwargs: Any) -> None:
         super().__init__(trainable=False, **kwargs)
         self.tap = tap
-        self.epsilon = float(arrays["epsilon"])
-        self.piece_table = _frozen_table(arrays["pieces"])
-        self.position_table = _frozen_table(arrays["positions"])
-        self.gain = arrays["gain"].astype(np.float32)
-        self.shift = arrays["shift"].astype(np.float32)
+        self.embeddings = Embeddings(arrays, dtype=self.dtype_policy)
         self.blocks = [
             Block(arrays, number, trainable=False, dtype=self.dtype_policy)
             for number in range(layers)
@@ -119,11 +135,7 @@ class FrozenLayers(keras.layers.Layer):
 
     def call(self, batch: PieceBatch) -> dict[str, Tensor]:
         """Returns the top "states" [R × L, d], and the spans' means at `tap` as "tapped" [S, d]."""
-        pieces = self.piece_table(ops.reshape(batch["pieces"], (-1,)))
-        positions = self.position_table(ops.reshape(batch["positions"], (-1,)))
-        states = _layer_norm(pieces + positions, self.gain, self.shift, self.epsilon)
-        states = ops.cast(states, self.compute_dtype)
-
+        states = self.embeddings(batch["pieces"], batch["positions"])
         bias = attention_bias(batch["segments"], self.compute_dtype)
         tapped = states
         for number, block in enumerate(self.blocks, 1):
@@ -158,8 +170,8 @@ def _layer_norm(values: Tensor, gain: Tensor, shift: Tensor, epsilon: float) -> 
     return ops.cast(result, values.dtype)
 
 
-def _frozen_table(array: np.ndarray) -> RowTable:
-    layer = RowTable(*array.shape, trainable=False, dtype="float32")
+def _frozen_table(array: np.ndarray, name: str) -> RowTable:
+    layer = RowTable(len(array), array.shape[1], given=True, dtype="float32", name=name)
     layer.build(None)
     layer.table.assign(array)
     return layer

@@ -44,6 +44,10 @@ class EnsembleKind(Kind):
 
         return Ensemble.load(folder, precision)
 
+    def trained_folders(self, folder: RunFolder) -> list[RunFolder]:
+        names = EnsembleSettings.from_values(folder.manifest()["settings"]).members
+        return [RunFolder(folder.file(member_path(name)), writable=False) for name in names]
+
     @undisturbed()
     def train(self, arguments: Arguments) -> Outcome:
         folder = RunFolder(arguments.required("model_dir"))

@@ -46,6 +46,11 @@ class Ensemble(GlossSystem):
         ]
         return np.mean(member_scores, axis=0)
 
+    def sense_vectors(self) -> np.ndarray:
+        """The members' side by side, each with the same spread."""
+        vectors = [member.sense_vectors().astype(np.float32) for member in self.members.values()]
+        return np.hstack([own / own.std() for own in vectors]).astype(np.float16)
+
     def bare_encoder(self, folder: RunFolder, sentences: Sequence[Sentence]) -> Callable[[], None]:
         """For timing: a function that runs each member's `bare_encoder` in turn."""
         encoders = [

@@ -15,7 +15,7 @@ from wsd_tag import Tagger
 from wsd_tag.command import tag
 from wsd_tag.compact import load_compact
 from wsd_tag.errors import WsdError
-from wsd_tag.frontend.analysis import FrontEnd, passage_of
+from wsd_tag.frontend.analysis import FrontEnd
 from wsd_tag.instances import Ranking, encode
 from wsd_tag.inventory import Inventory
 from wsd_tag.records import Target
@@ -141,8 +141,8 @@ def test_a_terminal_is_told_what_is_awaited(capsys, monkeypatch):
     monkeypatch.setattr("sys.stdin", typed)
     tag.main([])
     out, err = capsys.readouterr()
-    assert err.startswith("Type a text, then Ctrl-")
-    assert json.loads(out)["synset_name"] == "dog.n.01"
+    assert err.startswith("Type lines of text, then Ctrl-")
+    assert json.loads(out)["words"][0]["synset_name"] == "dog.n.01"
     with pytest.raises(WsdError, match="only once"):
         tag.main(["-", "-"])
 
@@ -153,7 +153,7 @@ def test_the_front_end_learns_and_numpy_runs_what_keras_trained(tmp_path, data_d
     result, task = frontend_train.train([*flags, "--learning_rate=0.01", f"--model_dir={tmp_path}"])
     front_end = FrontEnd(load_compact(tmp_path / "frontend.npz", "it"))
     dev = task.dev["sample_dev"]
-    found, _ = front_end.analyse([passage_of(" ".join(s.words)) for s in dev])
+    found = front_end.sentences([" ".join(s.words) for s in dev])
     hits = [
         g.targets[0][2:4] in [t[2:4] for t in s.targets] for g, s in zip(dev, found, strict=True)
     ]

@@ -21,11 +21,6 @@ from wsd_tag.tagging.tagger import Tagger
 TEXT = "She paid the money into the bank."
 
 
-@pytest.fixture(scope="module")
-def tagger():
-    return fofe_wsd.load()
-
-
 def blas_threads():
     """NumPy's own, as SciPy may bring a second library."""
     libraries = [info for info in threadpool_info() if info["user_api"] == "blas"]
@@ -107,7 +102,7 @@ def test_short_texts_use_one_blas_thread_until_the_last_is_done():
 @pytest.mark.parametrize("copies", [1, 9])
 def test_a_child_tags_though_it_was_forked_while_a_thread_did(tagger, monkeypatch, copies):
     monkeypatch.setattr("wsd_tag.tagging.parts.LONGEST", 100)
-    monkeypatch.setattr("wsd_tag.tagging.tagger.THREADS", 2)
+    monkeypatch.setattr("wsd_tag.tagging.jobs.THREADS", 2)
     text, model = f"{TEXT} " * copies, Paused(stateless=False)
     paused, expected, threads = Tagger(model), tagger.tag(text), blas_threads()
 

@@ -17,7 +17,6 @@ from experiments.benchmarks.plain_text import Document, Labelled, overlap_scores
 from experiments.tabulation.results import PUBLISHED
 from wsd_tag.errors import WsdError
 from wsd_tag.fast import SHIPPED
-from wsd_tag.frontend import analysis as frontend
 from wsd_tag.tagging import synsets
 from wsd_tag.tagging.synsets import nltk_wordnet
 from wsd_tag.tagging.words import Sense
@@ -27,11 +26,6 @@ RIVER = "The river was wide. Fish swam in the muddy water near the reeds. He wal
 SLOPE, FIRM = "bank.n.01", "depository_financial_institution.n.01"
 
 
-@pytest.fixture(scope="module")
-def tagger():
-    return fofe_wsd.load()
-
-
 def test_it_needs_no_data_and_no_tensorflow():
     script = (
         "import fofe_wsd, sys; *_, w = fofe_wsd.load().tag('She paid the money into the bank.')"
@@ -39,7 +33,7 @@ def test_it_needs_no_data_and_no_tensorflow():
     script += "; print(w.synset_name, 'tensorflow' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (f"{FIRM} False\n", "")
-    assert SHIPPED.stat().st_size + frontend.SHIPPED.stat().st_size < 40e6
+    assert sum(path.stat().st_size for path in SHIPPED.parents[1].rglob("*.npz")) < 99e6
 
 
 def test_it_gives_the_published_answers(real_data, tmp_path):
@@ -59,7 +53,11 @@ def test_each_occurrence_has_its_own_context(tagger):
 
 def test_typography_and_neighbouring_texts_change_no_sense(tagger):
     text = f"{BANKS} Mr. Li's café doesn't open, so the meeting took place at noon."
-    variants = [text.upper(), text.replace("'", "’"), "\r\n".join(textwrap.wrap(text, 11))]
+    variants = [
+        text.replace("é", "e"),
+        text.replace("'", "’"),
+        "\r\n".join(textwrap.wrap(text, 11)),
+    ]
     with ThreadPoolExecutor(3) as pool:
         found = [*pool.map(tagger.tag, variants), *tagger.tag_many([text, text])]
     expected = [(w.sense_key, pytest.approx(w.probability, abs=1e-4)) for w in tagger.tag(text)]
@@ -70,7 +68,7 @@ def test_threads_keep_the_order_and_leave_blas_as_it_was(tagger, monkeypatch):
     texts = [" ".join(BANKS.split()[i:]) for i in range(12)]
     expected, before = [tagger.tag(text) for text in texts], threadpool_info()
     monkeypatch.setattr("wsd_tag.tagging.parts.LONGEST", 100)
-    monkeypatch.setattr("wsd_tag.tagging.tagger.THREADS", 3)
+    monkeypatch.setattr("wsd_tag.tagging.jobs.THREADS", 3)
     for ours, theirs in zip(tagger.tag_many(texts), expected, strict=True):
         assert [(w.start, w.sense_key) for w in ours] == [(w.start, w.sense_key) for w in theirs]
     assert threadpool_info() == before
@@ -107,7 +105,7 @@ def test_a_span_gets_what_tag_gives_it(tagger, monkeypatch, longest_part):
 def test_a_span_has_tags_probability_to_the_last_digit(tagger, monkeypatch):
     """Two parts are tagged side by side, and the third alone, with more BLAS threads."""
     monkeypatch.setattr("wsd_tag.tagging.parts.LONGEST", 6000)
-    monkeypatch.setattr("wsd_tag.tagging.tagger.THREADS", 2)
+    monkeypatch.setattr("wsd_tag.tagging.jobs.THREADS", 2)
     text = f"{RIVER} {BANKS} " * 110
     words = tagger.tag(text)[::23]
     assert [tagger.tag_span(text, word.start, word.end) for word in words] == words

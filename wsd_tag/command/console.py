@@ -32,6 +32,24 @@ class _PrintableFormatter(logging.Formatter):
         return printable(super().format(record))
 
 
+class Output:
+    """Standard output. `opening` waits for the first other text, in case there is an error."""
+
+    def __init__(self, is_for_programs: bool, opening: str = "") -> None:
+        self._in_bytes = is_for_programs and not sys.stdout.isatty()
+        self._opening = opening
+
+    def write(self, text: str) -> None:
+        text, self._opening = self._opening + text, ""
+        if self._in_bytes:
+            sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        else:
+            sys.stdout.write(text.replace("\r\n", "\n"))
+
+    def flush(self) -> None:
+        sys.stdout.flush()
+
+
 def _set_up() -> None:
     """Holds for the rest of the process, so only a command's entry point calls it."""
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,13 +1,14 @@
 """What each argument of wsd-tag stands for: standard input, a file or a text."""
 
+import functools
 import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any, NamedTuple, cast
 
-from wsd_tag.decoding import text_blocks
+from wsd_tag.decoding import text_blocks, text_lines
 from wsd_tag.errors import WsdError, reading
 
 _LONGEST_PATH = 1024  # characters
@@ -19,11 +20,22 @@ _AS_TEXT = "to tag this as a text, give it on standard input"
 
 class Input(NamedTuple):
     source: str | int  # a file's name, "-", or the number of an argument that is a text
-    blocks: Iterator[str]
+    name: str  # for errors
+    open: Callable[[], IO[bytes]]
+    encoding: str | None
+    is_typed: bool = False  # on a terminal
+
+    def blocks(self) -> Iterator[str]:
+        with reading(self.name), self.open() as file:
+            yield from text_blocks(file, self.name, self.encoding)
+
+    def lines(self, keep_ends: bool = False) -> Iterator[str]:
+        with reading(self.name), self.open() as file:
+            yield from text_lines(file, self.name, self.encoding, keep_ends)
 
 
 def inputs_of(arguments: Sequence[str], encoding: str) -> list[Input]:
-    """Every argument is checked now, and read only when its blocks are asked for."""
+    """Every argument is checked now, and read only when its text is asked for."""
     if arguments.count("-") > 1:
         raise WsdError("-: standard input can be read only once")
     return [_input(argument, number, encoding) for number, argument in enumerate(arguments)]
@@ -31,17 +43,18 @@ def inputs_of(arguments: Sequence[str], encoding: str) -> list[Input]:
 
 def _input(argument: str, number: int, encoding: str) -> Input:
     if argument == "-":
-        return Input(argument, _standard_input(encoding))
+        is_typed = sys.stdin is not None and sys.stdin.isatty()
+        return Input(argument, "standard input", _standard_input, encoding, is_typed)
     path = os.path.expanduser(argument)
     if os.path.isdir(path):
         raise WsdError(f"{argument}: is a folder; name the files in it, or {_AS_TEXT}")
     if os.path.exists(path):
-        return Input(argument, _file(path, encoding))
+        return Input(argument, path, lambda: open(path, "rb"), encoding)
     if os.path.islink(path) or _looks_like_path(argument):
         raise WsdError(f"{argument}: no such file; {_AS_TEXT}")
     # The bytes that Python couldn't decode are put back, to be refused as a file's would be.
     content = argument.encode("utf-8", "surrogateescape")
-    return Input(number, text_blocks(io.BytesIO(content), f"argument {number + 1}"))
+    return Input(number, f"argument {number + 1}", functools.partial(io.BytesIO, content), None)
 
 
 def _looks_like_path(argument: str) -> bool:
@@ -59,17 +72,11 @@ def _looks_like_path(argument: str) -> bool:
     return bool(_EXTENSION.search(words[-1])) or argument.endswith(("/", "\\"))
 
 
-def _file(path: str, encoding: str) -> Iterator[str]:
-    with reading(path), open(path, "rb") as file:
-        yield from text_blocks(file, path, encoding)
-
-
-def _standard_input(encoding: str) -> Iterator[str]:
+def _standard_input() -> IO[bytes]:
     if sys.stdin is None:
         raise WsdError("standard input is closed; give a text or a file")
-    file = sys.stdin.buffer
     if sys.stdin.isatty():
         end_keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
-        print(f"Type a text, then {end_keys} on a new line; or see --help.", file=sys.stderr)
-        file = io.BytesIO(file.read())  # each further read would wait for those keys again
-    yield from text_blocks(file, "standard input", encoding)
+        print(f"Type lines of text, then {end_keys} to end; or see --help.", file=sys.stderr)
+    # Python would close its own file as it exits, and can't while a thread waits to read that.
+    return cast(Any, sys.stdin).detach()

@@ -2,6 +2,7 @@
 
 wsd-tag "She paid the money into the bank."
 wsd-tag book.txt > book.jsonl
+wsd-tag --column=text --id=id --format=csv tickets.csv > senses.csv
 
 An argument is a file, or else a text; one that looks like a file's name must be a file. Without
 any, or for -, it reads standard input. A terminal gets a table, and a pipe gets JSON Lines.
@@ -9,83 +10,107 @@ Without --model_dir it uses the shipped model. This is also python -m experiment
 """
 
 import dataclasses
-import json
+import itertools
 import sys
-import unicodedata
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
 
-from wsd_tag.command import console, flags
-from wsd_tag.command.columns import aligned
-from wsd_tag.command.inputs import inputs_of
-from wsd_tag.escapes import printable_line
+from wsd_tag.command import console, flags, pieces
+from wsd_tag.command.formats import page, plain, treebank
+from wsd_tag.command.formats.fields import FIELDS, Format
+from wsd_tag.command.inputs import Input, inputs_of
+from wsd_tag.command.pieces import Piece
+from wsd_tag.errors import WsdError
 from wsd_tag.folder import FolderSettings
 from wsd_tag.settings import Settings, setting
 from wsd_tag.tagging.tagger import load
 
-if TYPE_CHECKING:
-    from wsd_tag.tagging.words import Word
-
-_SENSE_FIELDS = ("lemma", "pos", "sense_key", "offset", "synset_name")
+_FORMATS: dict[str, type[Format]] = {
+    "table": plain.Table,
+    "json": plain.JsonLines,
+    "csv": plain.Csv,
+    "conllu": treebank.Conllu,
+    "html": page.Page,
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class TagSettings(Settings):
-    format: str = setting("auto", "How to print.", choices=("auto", "table", "json"))
     encoding: str = setting("utf-8", "Of files and standard input, such as utf-16 or cp1252.")
+    column: str = setting("", "Tag this column of a CSV, TSV or JSON Lines file, row by row.")
+    id: str = setting("", "The column that names each row. Without it, rows are numbered from 1.")
+    lines: bool = setting(False, "Answer each line as it arrives, as a text of its own.")
+    format: str = setting("auto", "How to print.", choices=("auto", *_FORMATS))
+    fields: tuple[str, ...] = setting(("auto",), "What to print.", choices=("auto", *FIELDS))
+    min_confidence: float = setting(
+        0.0, "Leave out the words with less confidence.", at_least=0, at_most=1
+    )
+    jobs: int = setting(1, "Processes that tag.", at_least=1, at_most=256)
 
-
-class _JsonLines:
-    """Writes each sense's fields once, as `json.dumps` on every word would slow the command."""
-
-    def __init__(self) -> None:
-        self._written_senses: dict[tuple[str, str, str], str] = {}
-
-    def __call__(self, words: list[Word], source: str | int) -> str:
-        written_source = json.dumps(source)
-        quoted = json.encoder.encode_basestring_ascii
-        return "\n".join(
-            f'{{"source": {written_source}, "text": {quoted(word.text)}, '
-            f'"start": {word.start}, "end": {word.end}, '
-            f'{self._sense_fields(word)}, "probability": {word.probability:.4f}}}'
-            for word in words
-        )
-
-    def _sense_fields(self, word: Word) -> str:
-        sense = word.lemma, word.pos, word.sense_key  # words may share a corpus's own label
-        if sense not in self._written_senses:
-            fields = {name: getattr(word, name) for name in _SENSE_FIELDS}
-            self._written_senses[sense] = json.dumps(fields)[1:-1]  # without the braces
-        return self._written_senses[sense]
-
-
-def _table(words: list[Word]) -> str:
-    rows = [["word", "synset", "sense key", "p"]]
-    definitions = ["definition"]
-    for word in words:
-        text = unicodedata.normalize("NFC", " ".join(word.text.split()))  # an accent has no width
-        rows.append([text, word.synset_name or "-", word.sense_key, f"{word.probability:.2f}"])
-        definitions.append(printable_line(word.definition))
-    lines = zip(aligned(rows).split("\n"), definitions, strict=True)
-    return "\n".join(f"{columns}  {definition}" for columns, definition in lines)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.id and not self.column:
+            raise WsdError("--id: needs --column, to say which column holds the text")
+        if self.lines and self.column:
+            raise WsdError("--lines: takes each line as a text, so it has no --column")
+        if self.format == "html" and self.fields != ("auto",):
+            raise WsdError("--fields: has no use with --format=html")
 
 
 def main(argv: Sequence[str]) -> None:
     arguments = flags.parse(argv, __doc__, FolderSettings, TagSettings, positional=None)
     settings = arguments.settings(TagSettings)
-    to_terminal = sys.stdout.isatty()
-    as_table = settings.format == "table" or (settings.format == "auto" and to_terminal)
     inputs = inputs_of(arguments.positional or ["-"], settings.encoding or "utf-8")
+    is_typed = len(inputs) == 1 and inputs[0].is_typed and not settings.column
+    by_line = settings.lines or is_typed
+    writer = _writer(settings, by_line)
     from tqdm import tqdm
 
     tagger = load(arguments.optional("model_dir"))
-    json_lines = _JsonLines()
-    hide_bar = True if to_terminal else None  # None shows it where standard error is a terminal
-    with tqdm(unit=" words", unit_scale=True, delay=2, disable=hide_bar) as progress:
-        for source, blocks in inputs:
-            for words in filter(None, tagger.tag_stream(blocks)):
-                print(_table(words) if as_table else json_lines(words, source), flush=True)
+    output = console.Output(is_for_programs=writer.is_for_programs, opening=writer.opening())
+    # None shows the bar where standard error is a terminal.
+    hide_bar = True if sys.stdout.isatty() or is_typed else None
+    with (
+        tagger.part_tagger(settings.jobs) as tag_parts,
+        tqdm(unit=" words", unit_scale=True, delay=2, disable=hide_bar) as progress,
+    ):
+        for group in _groups(inputs, settings, by_line):
+            ahead, behind = itertools.tee(group)
+            for words, piece in zip(tag_parts(own.part for own in ahead), behind, strict=True):
                 progress.update(len(words))
+                if settings.min_confidence:
+                    words = [word for word in words if word.confidence >= settings.min_confidence]
+                output.write(writer.text(piece, words))
+            output.flush()
+    output.write(writer.closing())
+    output.flush()
+
+
+def _writer(settings: TagSettings, by_line: bool) -> Format:
+    name = settings.format
+    if name == "auto":
+        name = "table" if sys.stdout.isatty() and not settings.lines else "json"
+    writer_class = plain.JsonAnswers if by_line and name == "json" else _FORMATS[name]
+    has_ids = settings.column or settings.lines
+    usual = [field for field in writer_class.default_fields if has_ids or field != "id"]
+    fields = [own for field in settings.fields for own in (usual if field == "auto" else [field])]
+    if settings.id and name != "conllu" and "id" not in fields:
+        fields.insert(0, "id")
+    return writer_class(list(dict.fromkeys(fields)))
+
+
+def _groups(inputs: list[Input], settings: TagSettings, by_line: bool) -> Iterator[Iterable[Piece]]:
+    """All of a group's answers are printed before the next one is waited for."""
+    if by_line:
+        return itertools.chain.from_iterable(map(pieces.line_pieces, inputs))
+
+    def pieces_of(given: Input) -> Iterator[Piece]:
+        if settings.column:
+            return pieces.row_pieces(given, settings.column, settings.id)
+        if settings.format == "conllu":
+            return pieces.conllu_pieces(given)
+        return pieces.text_pieces(given)
+
+    return iter([itertools.chain.from_iterable(map(pieces_of, inputs))])
 
 
 def command() -> None:

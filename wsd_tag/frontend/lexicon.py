@@ -163,6 +163,10 @@ class Lexicon:
         _, entries = self._node_entries.find(self._nodes(locate(lemma).tokens))
         return [entry for entry in entries.tolist() if self.words[entry][:-2] == lemma]
 
+    def entry(self, lemma: str, pos: str) -> int:
+        """The number of an entry that is sure to be there."""
+        return next(own for own in self.entries_of(lemma) if POS[self.pos[own]] == pos)
+
     def spells_entry(self, word: str) -> bool:
         """Whether this is a lemma, hyphens and all, or an inflected form of one."""
         *heads, tail = word.split("-")

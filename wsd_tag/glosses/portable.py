@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,6 +24,15 @@ class Text(NamedTuple):
     tokens: np.ndarray  # places in `spellings`
     sentence_bounds: np.ndarray  # each one's first token, and then the number of tokens
     documents: np.ndarray  # a number for each sentence
+
+    @classmethod
+    def of(cls, instances: Instances, spellings: Sequence[str]) -> Self:
+        """Sentences without a target run together, in the document of the target before."""
+        outer_bounds = [0, len(instances.tokens)]
+        bounds = np.unique(np.concatenate([outer_bounds, instances.start, instances.end]))
+        targets_so_far = instances.start.searchsorted(bounds[:-1], "right")
+        documents = np.append(-1, instances.document)[targets_so_far]
+        return cls(spellings, instances.tokens, bounds, documents)
 
 
 class Encoded(NamedTuple):

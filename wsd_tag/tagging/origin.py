@@ -6,9 +6,12 @@ import os
 import threading
 import uuid
 import weakref
+from pathlib import Path
 from typing import Self
 
+from wsd_tag.tagging.examples import Example, load_examples
 from wsd_tag.tagging.model import Model
+from wsd_tag.tagging.readers import ArrayReader
 from wsd_tag.tagging.synsets import share_inventory
 from wsd_tag.tagging.threads import forks_held_back
 
@@ -22,12 +25,16 @@ class Origin:
     folder: str | None = None  # None for the shipped model
     # Tells two loadings of a folder apart, as it may have been trained again in between.
     loading: str = ""
+    examples: tuple[Example, ...] = ()  # that it is adapted to
 
     @classmethod
     def of(cls, folder: str | os.PathLike[str] | None) -> Self:
         if folder is None:
             return cls()
         path = os.path.expanduser(folder)
+        if os.path.isfile(path):
+            own_folder, examples = load_examples(Path(path))
+            return dataclasses.replace(cls.of(own_folder), examples=examples)
         if "://" not in path:
             path = os.path.realpath(path)  # it must hold in any working directory
         return cls(path, uuid.uuid4().hex)
@@ -38,7 +45,13 @@ class Origin:
             from wsd_tag.loading import load_system  # here, so that importing the package is quick
 
             model = _in_use.get(self)
-            if model is None:
+            if model is None and self.examples:
+                from wsd_tag.tagging.adapted import AdaptedModel
+
+                base = dataclasses.replace(self, examples=()).model()
+                reader = base if isinstance(base.reader, ArrayReader) else Origin().model()
+                model = _in_use[self] = AdaptedModel(base, reader, self.examples)
+            elif model is None:
                 system = load_system(self.folder)
                 if self.folder is None:
                     share_inventory(system.inventory)

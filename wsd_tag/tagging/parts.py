@@ -1,10 +1,11 @@
 """Cuts a long text into parts, and gathers short texts into batches, so that memory is bounded."""
 
+import bisect
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from wsd_tag.frontend.hints import Hint
+from wsd_tag.frontend.hints import NO_PARTICLE, Hint
 
 LONGEST = 1 << 16  # characters in a part, and in a batch
 _TEXT_OVERHEAD = 16  # characters that a text counts extra, so that empty ones also fill a batch
@@ -25,27 +26,41 @@ class Part(NamedTuple):
         return self.origin + len(self.text)
 
 
-def is_long(text: str) -> bool:
-    return len(require_text(text)) > LONGEST
-
-
 def require_text(text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"a text must be a str, not {type(text).__name__}")
     return text
 
 
-def batches_of(short_texts: Iterable[str]) -> Iterator[list[Part]]:
+def batches_of(parts: Iterable[Part]) -> Iterator[list[Part]]:
     batch: list[Part] = []
     size = 0
-    for text in short_texts:
-        if size + len(text) > LONGEST:
+    for part in parts:
+        if batch and size + len(part.text) > LONGEST:
             yield batch
             batch = []
             size = 0
-        batch.append(Part(text))
-        size += len(text) + _TEXT_OVERHEAD
-    yield batch
+        batch.append(part)
+        size += len(part.text) + _TEXT_OVERHEAD
+    if batch:
+        yield batch
+
+
+def parts_of_whole(whole: Part) -> Iterable[Part]:
+    """The parts of a whole text, each with its own hints."""
+    if len(whole.text) <= LONGEST:
+        return [whole]
+    return (part._replace(hints=_hints_in(part, whole.hints)) for part in parts_of([whole.text]))
+
+
+def _hints_in(part: Part, hints: tuple[Hint, ...]) -> tuple[Hint, ...]:
+    """A hint is a tuple that starts with its offset, so they are in order."""
+    own = hints[bisect.bisect(hints, (part.origin,)) : bisect.bisect(hints, (part.end,))]
+    shift = part.origin
+    return tuple(
+        Hint(start - shift, end - shift, role, max(particle - shift, NO_PARTICLE))
+        for start, end, role, particle in own
+    )
 
 
 def parts_of(blocks: Iterable[str]) -> Iterator[Part]:

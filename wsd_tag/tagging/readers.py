@@ -73,7 +73,7 @@ class ArrayReader:
 
     def contexts(self, tokens: Tokens, encoded: Encoded, found: Found) -> np.ndarray:
         """[found, width]: the vector of each word in its context, whatever its senses."""
-        entries = np.maximum(self._own_entries[found.entry], 0)
+        entries = np.maximum(self._own_entries[found.entry], 0)  # they give the part of speech
         instances = self._instances(tokens, encoded, found, entries)
         return self._system.contexts(encoded, instances, np.arange(len(entries)))
 

@@ -6,17 +6,31 @@ import importlib.util
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wsd_tag.errors import WsdError, reading
 from wsd_tag.fast import SHIPPED
-from wsd_tag.inventory import Inventory
+from wsd_tag.inventory import Inventory, Synset
 from wsd_tag.records import key_pos
 from wsd_tag.tagging.threads import forks_held_back
 
+_NOUN_CLASSES = """Tops act animal artifact attribute body cognition communication event feeling
+    food group location motive object person phenomenon plant possession process quantity relation
+    shape state substance time"""
+_VERB_CLASSES = """body change cognition communication competition consumption contact creation
+    emotion motion perception possession social stative weather"""
+SUPERSENSES = (  # by the number of a lexicographer file
+    *("adj.all", "adj.pert", "adv.all"),
+    *(f"noun.{name}" for name in _NOUN_CLASSES.split()),
+    *(f"verb.{name}" for name in _VERB_CLASSES.split()),
+    "adj.ppl",
+)
+# The Interlingual Index numbers a part of speech's synsets by offset, as the inventory does. This
+# is the first one's number in each of the two.
+_ILI_RUNS = {"n": (0, 35545), "v": (82115, 21778), "a": (95882, 1), "r": (114038, 18157)}
 _NLTK_LOCK = threading.Lock()  # its reader seeks in files that all threads share
 _inventory: Inventory | None = None
 
@@ -26,6 +40,7 @@ class SynsetFacts(NamedTuple):
     pos: str  # n, v, a, r, or s for a satellite adjective
     offset: int
     definition: str
+    number: int  # in the inventory
 
 
 def share_inventory(shipped_inventory: Inventory) -> None:
@@ -34,7 +49,7 @@ def share_inventory(shipped_inventory: Inventory) -> None:
     _inventory = shipped_inventory
 
 
-def _wordnet() -> Inventory:
+def wordnet() -> Inventory:
     """Reads the shipped model's inventory alone, without its weights."""
     global _inventory
     if _inventory is None:
@@ -46,25 +61,49 @@ def _wordnet() -> Inventory:
 @functools.lru_cache(1 << 16)
 def facts_of(sense_key: str) -> SynsetFacts | None:
     """None for a key that WordNet 3.0 lacks."""
-    wordnet = _wordnet()
+    inventory = wordnet()
     lemma = sense_key.rpartition("%")[0]
-    sense = wordnet.find(lemma, key_pos(sense_key), sense_key)
+    sense = inventory.find(lemma, key_pos(sense_key), sense_key)
     if sense is None:
         return None
-    number = wordnet.synset_number(sense)
-    synset = wordnet.synset(number)
-    return SynsetFacts(_name(wordnet, number), synset.pos, synset.offset, synset.definition)
+    number = inventory.synset_number(sense)
+    synset = inventory.synset(number)
+    return SynsetFacts(
+        _name(inventory, number), synset.pos, synset.offset, synset.definition, number
+    )
 
 
-def _name(wordnet: Inventory, number: int) -> str:
+def synset_of(facts: SynsetFacts) -> Synset:
+    return wordnet().synset(facts.number)
+
+
+def hypernyms_of(facts: SynsetFacts) -> list[str]:
+    """Their names. Those of an instance, such as Paris, are its classes."""
+    relations = synset_of(facts).relations
+    return [_name(wordnet(), number) for symbol, number in relations if symbol in ("@", "@i")]
+
+
+def ili_of(facts: SynsetFacts) -> str:
+    first_number, first_id = _ILI_RUNS[facts.pos.replace("s", "a")]
+    return f"i{first_id + facts.number - first_number}"
+
+
+def key_in_synset(name: str, lemmas: Iterable[str]) -> str | None:
+    """The sense key of the first of `lemmas` that is in the synset of this name."""
+    pos = name.rsplit(".", 2)[-2].replace("s", "a")
+    keys = (key for lemma in lemmas for key in wordnet().candidates(lemma, pos))
+    return next((key for key in keys if (facts := facts_of(key)) and facts.name == name), None)
+
+
+def _name(inventory: Inventory, number: int) -> str:
     """A synset is named by its first lemma, and by its place among that lemma's synsets."""
-    synset = wordnet.synset(number)
+    synset = inventory.synset(number)
     lemma = synset.lemmas[0].lower()
     if synset.pos == "s":  # NLTK 3.10 counts satellite adjectives among themselves
-        senses = [sense for sense in wordnet.senses(lemma, "a") if "%5" in wordnet.keys[sense]]
+        senses = [sense for sense in inventory.senses(lemma, "a") if "%5" in inventory.keys[sense]]
     else:
-        senses = list(wordnet.senses(lemma, synset.pos))
-    place = [wordnet.synset_number(sense) for sense in senses].index(number) + 1
+        senses = list(inventory.senses(lemma, synset.pos))
+    place = [inventory.synset_number(sense) for sense in senses].index(number) + 1
     return f"{lemma}.{synset.pos}.{place:02}"
 
 
@@ -82,11 +121,11 @@ def nltk_synsets(word: str) -> list[Any]:
 @functools.cache
 def nltk_wordnet() -> Any:
     """NLTK's reader, on its own data if that has WordNet, and else on the prepared data."""
-    from nltk.corpus import wordnet
+    import nltk.corpus
 
     try:
-        wordnet.ensure_loaded()
-        reader = wordnet
+        nltk.corpus.wordnet.ensure_loaded()
+        reader = nltk.corpus.wordnet
     except LookupError:
         reader = _prepared_wordnet()
     if hasattr(os, "register_at_fork"):

@@ -2,25 +2,28 @@
 
 import bisect
 import collections
+import contextlib
 import dataclasses
 import functools
 import itertools
 import operator
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from wsd_tag.errors import WsdError
 from wsd_tag.frontend.lexicon import FURTHEST_PARTICLE
 from wsd_tag.instances import Ranker
+from wsd_tag.tagging import jobs as batch_jobs
 from wsd_tag.tagging import parts
+from wsd_tag.tagging.examples import checked_examples, save_examples
+from wsd_tag.tagging.jobs import PartTagger, in_threads, processes
 from wsd_tag.tagging.model import Model
 from wsd_tag.tagging.origin import Origin, kept_model
 from wsd_tag.tagging.parts import Part
 from wsd_tag.tagging.spans import Span
-from wsd_tag.tagging.words import Word
-
-THREADS = min(4, os.cpu_count() or 1)  # batches at a time; more would only wait for the interpreter
+from wsd_tag.tagging.words import Word, Words
 
 
 class Tagger:
@@ -39,9 +42,7 @@ class Tagger:
         return tagger
 
     def __getstate__(self) -> dict[str, Origin]:
-        if self._origin is None:
-            raise TypeError("only a tagger that came from load() can be pickled")
-        return {"_origin": self._origin}
+        return {"_origin": self._known_origin("be pickled")}
 
     @functools.cached_property
     def _model(self) -> Model:
@@ -53,25 +54,51 @@ class Tagger:
     def system(self) -> Ranker:
         return self._model.system
 
-    def tag(self, text: str) -> list[Word]:
+    def tag(self, text: str) -> Words:
         """The words of `text` that have a sense, in order. They never overlap."""
-        return [word for words in self.tag_stream([text]) for word in words]
+        return Words(itertools.chain.from_iterable(self.tag_stream([text])), text)
 
-    def tag_many(self, texts: Iterable[str]) -> Iterator[list[Word]]:
-        """A list for each text. It reads a few batches ahead, and is faster than `tag` on each."""
+    def tag_many(self, texts: Iterable[str], jobs: int = 1) -> Iterator[Words]:
+        """A list for each text. It reads a few batches ahead, and is faster than `tag` on each.
+
+        More `jobs` than 1 are processes.
+        """
         if isinstance(texts, str):
             raise TypeError("tag_many takes several texts; tag takes one")
-        for are_long, neighbours in itertools.groupby(texts, parts.is_long):
-            if are_long:
-                yield from map(self.tag, neighbours)
-            else:
-                yield from self._tagged(parts.batches_of(neighbours))
+        return self.tag_hinted((Part(parts.require_text(text)) for text in texts), jobs)
+
+    def tag_hinted(self, texts: Iterable[Part], jobs: int = 1) -> Iterator[Words]:
+        """`tag_many`, for whole texts that may come with another tagger's hints."""
+        waiting: collections.deque[tuple[Part, str]] = collections.deque()
+
+        def all_parts() -> Iterator[Part]:
+            for whole in texts:
+                for part in parts.parts_of_whole(whole):
+                    waiting.append((part, whole.text))
+                    yield part
+
+        words: list[Word] = []
+        with self.part_tagger(jobs) as tag_parts:
+            for own_words in tag_parts(all_parts()):
+                part, text = waiting.popleft()
+                words += own_words
+                if part.end == len(text):
+                    yield Words(words, text)
+                    words = []
 
     def tag_stream(self, blocks: Iterable[str]) -> Iterator[list[Word]]:
         """Tags one text of any length, which arrives in `blocks`, and yields its words in parts."""
         if isinstance(blocks, str):
             blocks = [blocks]
-        return self._tagged([part] for part in parts.parts_of(blocks))
+        return in_threads(self._model, parts.parts_of(blocks))
+
+    def part_tagger(self, jobs: int = 1) -> contextlib.AbstractContextManager[PartTagger]:
+        """For a caller that cuts its own parts, and keeps the processes between calls."""
+        if operator.index(jobs) < 1:
+            raise WsdError(f"jobs={jobs}: must be at least 1")
+        if jobs == 1:
+            return contextlib.nullcontext(functools.partial(in_threads, self._model))
+        return processes(self._known_origin("tag in several processes"), jobs)
 
     def tag_tokens(self, tokens: Iterable[str]) -> list[Word]:
         """Takes your own tokens. A word's `start` and `end` then count tokens, not characters."""
@@ -131,19 +158,26 @@ class Tagger:
                 return dataclasses.replace(word)  # the caller may change its own copy
         return None
 
-    def _tagged(self, batches: Iterable[list[Part]]) -> Iterator[list[Word]]:
-        for group in _groups(batches):
-            yield from self._model.words(group)
+    def adapted(self, examples: Iterable[Sequence[Any] | Mapping[str, Any]]) -> Tagger:
+        """A new tagger that has also learnt from these `Example`s, or tuples or dictionaries."""
+        origin = self._known_origin("be adapted")
+        all_examples = origin.examples + checked_examples(examples)
+        return Tagger.load(dataclasses.replace(origin, examples=all_examples))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes its examples, and where its model is, as a JSON file for `load`."""
+        origin = self._known_origin("be saved")
+        save_examples(Path(path).expanduser(), origin.folder, origin.examples)
+
+    def _known_origin(self, purpose: str) -> Origin:
+        if self._origin is None:
+            raise TypeError(f"only a tagger that came from load() can {purpose}")
+        return self._origin
 
 
 def load(folder: str | os.PathLike[str] | None = None) -> Tagger:
-    """A tagger with the shipped model, or with the model in a run folder of any kind."""
+    """A tagger with the shipped model, the one in a run folder of any kind, or a saved one."""
     return Tagger.load(Origin.of(folder))
-
-
-def _groups[T](batches: Iterable[T]) -> Iterator[tuple[T, ...]]:
-    """Those that are tagged at the same time."""
-    return itertools.batched(batches, THREADS, strict=False)
 
 
 class _Cuts(NamedTuple):
@@ -158,8 +192,9 @@ class _Cuts(NamedTuple):
     def part(self, number: int, end: int) -> tuple[Part, bool]:
         """The part up to `end`, and whether `tag` would tag others at the same time."""
         start = self.bounds[number]
-        parts_from_its_group_on = len(self.bounds) - 1 - number // THREADS * THREADS
-        return Part(self.text[start:end], start), min(parts_from_its_group_on, THREADS) > 1
+        threads = batch_jobs.THREADS
+        parts_from_its_group_on = len(self.bounds) - 1 - number // threads * threads
+        return Part(self.text[start:end], start), min(parts_from_its_group_on, threads) > 1
 
 
 @functools.lru_cache(1)  # a string remembers its hash, so a book is found again at once

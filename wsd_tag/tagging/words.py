@@ -1,10 +1,18 @@
 """What a tagger returns: plain values, which hold no part of the model that made them."""
 
 import dataclasses
+import operator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from wsd_tag.tagging import markup, synsets
 from wsd_tag.tagging.synsets import SynsetFacts, facts_of, nltk_synset
 
+# The fields that follow from a sense key alone.
+WORDNET_FIELDS = (
+    *("offset", "synset_name", "definition", "synonyms", "examples", "hypernyms", "supersense"),
+    "ili",
+)
 # A sense key and its definition. WordNet's keys have None, as theirs can be looked up.
 type Label = tuple[str, str | None]
 
@@ -17,11 +25,15 @@ class Entry(NamedTuple):
 
 @dataclasses.dataclass(slots=True)
 class Sense:
-    """Where a model's senses aren't WordNet's, `offset`, `synset_name` and `synset` are None."""
+    """Where a model's senses aren't WordNet's, WordNet's fields are None or empty."""
 
     sense_key: str
     probability: float
     _own_definition: str | None = dataclasses.field(repr=False)
+
+    @property
+    def label(self) -> Label:
+        return self.sense_key, self._own_definition
 
     @property
     def _facts(self) -> SynsetFacts | None:
@@ -45,6 +57,37 @@ class Sense:
         return facts.definition if facts else self._own_definition or ""
 
     @property
+    def synonyms(self) -> list[str]:
+        """The synset's other lemmas, with spaces between their words."""
+        facts = self._facts
+        lemmas = synsets.synset_of(facts).lemmas if facts else ()
+        own_lemma = self.sense_key.rpartition("%")[0]
+        return [lemma.replace("_", " ") for lemma in lemmas if lemma.lower() != own_lemma]
+
+    @property
+    def examples(self) -> list[str]:
+        facts = self._facts
+        return list(synsets.synset_of(facts).examples) if facts else []
+
+    @property
+    def hypernyms(self) -> list[str]:
+        """The names of the synsets just above this one, such as canine.n.02."""
+        facts = self._facts
+        return synsets.hypernyms_of(facts) if facts else []
+
+    @property
+    def supersense(self) -> str | None:
+        """One of WordNet's 45 broad classes, such as noun.animal."""
+        facts = self._facts
+        return synsets.SUPERSENSES[synsets.synset_of(facts).lexicographer_file] if facts else None
+
+    @property
+    def ili(self) -> str | None:
+        """The synset's id in the Interlingual Index, such as i46360."""
+        facts = self._facts
+        return synsets.ili_of(facts) if facts else None
+
+    @property
     def synset(self) -> Any:
         """NLTK's `Synset`. It needs WordNet, in NLTK's data or the prepared data."""
         facts = self._facts
@@ -52,13 +95,7 @@ class Sense:
 
     def to_dict(self) -> dict[str, Any]:
         """Every field but `synset`, in types that JSON can hold."""
-        return {
-            "sense_key": self.sense_key,
-            "offset": self.offset,
-            "synset_name": self.synset_name,
-            "probability": self.probability,
-            "definition": self.definition,
-        }
+        return {name: getattr(self, name) for name in ("sense_key", "probability", *WORDNET_FIELDS)}
 
 
 @dataclasses.dataclass(slots=True)
@@ -84,6 +121,13 @@ class Word(Sense):
         senses = [Sense(key, probability, definition) for (key, definition), probability in pairs]
         return sorted(senses, key=lambda sense: -sense.probability)
 
+    def values(self) -> tuple[Any, ...]:
+        """What `Word(*values)` makes a copy from. They are strings, numbers and tuples."""
+        return _word_values(self)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Word, _word_values(self)  # which is several times as quick as the usual way
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.text,
@@ -96,3 +140,27 @@ class Word(Sense):
             "confidence": self.confidence,
             "alternatives": [sense.to_dict() for sense in self.alternatives],
         }
+
+
+_word_values = operator.attrgetter(*(field.name for field in dataclasses.fields(Word)))
+_COLUMNS = (
+    *("text", "start", "end", "particle", "lemma", "pos", "sense_key", "probability"),
+    *("confidence", *WORDNET_FIELDS),
+)
+
+
+class Words(list[Word]):
+    """A list that knows its `text`, and so can show itself in a notebook."""
+
+    def __init__(self, words: Iterable[Word] = (), text: str = "") -> None:
+        super().__init__(words)
+        self.text = text
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each word. It needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(list(map(operator.attrgetter(*_COLUMNS), self)), columns=_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        return markup.STYLE + markup.OPENING + markup.marked_up(self.text, self) + markup.CLOSING

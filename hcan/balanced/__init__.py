@@ -1,0 +1,1 @@
+"""Training the balanced model, which `wsd_tag.balanced` applies."""

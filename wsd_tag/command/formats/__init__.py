@@ -1,0 +1,1 @@
+"""The forms in which the command prints its words."""
