@@ -21,6 +21,7 @@ from experiments.benchmarks import (
     shell,
     systems,
     tagging,
+    web_text,
 )
 from experiments.benchmarks.fofe import ratios as fofe_ratios
 from experiments.benchmarks.hcan import ratios as hcan_ratios
@@ -38,6 +39,7 @@ SUITES = {
     "tag_accuracy": plain_text.accuracy,
     "tag_long": tagging.long_input,
     "tag_interfaces": interfaces.interfaces,
+    "web_text": web_text.word_finding,
     "adapted": few_examples.curve,
     "systems": systems.systems,
     "commands": shell.commands,
@@ -54,6 +56,7 @@ class BenchmarkSettings(Settings):
     )
     pywsd: str = setting(".venv/pywsd/bin/python", "A Python with pywsd, as make benchmark makes.")
     runs: str = setting("runs/reproduce", "The run folders for the suites systems and predict.")
+    treebank: str = setting("", "A CoNLL-U file of Universal Dependencies, for the suite web_text.")
     json: bool = setting(False, "Print a line of JSON for each ratio.")
     sample: bool = setting(False, "Only check that it runs, on the embedded sample.")
 
@@ -75,7 +78,9 @@ def main(argv: Sequence[str]) -> None:
     if not pywsd and any(suite.startswith(("tag", "systems")) for suite in settings.suites):
         log.warning("pywsd is left out; make benchmark installs it")
     for suite in settings.suites:
-        for line in SUITES[suite](Workload(settings.sample, pywsd=pywsd, runs=settings.runs)):
+        for line in SUITES[suite](
+            Workload(settings.sample, pywsd=pywsd, runs=settings.runs, treebank=settings.treebank)
+        ):
             print(json.dumps(line) if settings.json else as_text(line), flush=True)
 
 

@@ -15,6 +15,7 @@ class Workload(NamedTuple):
     stream: str = ""  # the folder of the tokenised text
     pywsd: str = ""  # a Python that has it
     runs: str = ""  # the folder of run folders
+    treebank: str = ""  # a CoNLL-U file
 
     def interleaved(
         self, works: Sequence[Callable[[], float]], seconds: float = 2.0

@@ -16,6 +16,9 @@ from experiments.tabulation.scoreboard import SEEDS_NOTE, Scoreboard
 _PAIRS = (
     ("hcan", "ims_emb"),
     ("hcan", "bilstm"),
+    *(("hcan", name) for name in ("bilstm_att_lex", "bilstm_att_lex_pos")),
+    *(("hcan", name) for name in ("gas_linear", "gas_concatenation")),
+    *(("hcan", name) for name in ("gas_ext_linear", "gas_ext_concatenation")),
     ("hcan", "can_s"),
     ("can_s", "can_w"),
     ("fofe_knn", "fofe_untrained"),

@@ -82,7 +82,8 @@ def test_one_column_keeps_its_commas_and_rows_get_numbers():
         ('{"text": "a"}\n{"body": "a"}', "line 2: has no column 'text'; its columns are 'body'"),
         ('{"text": 5}', "line 1: 'text' holds no text"),
         ('{"text": "a"}\n\n{"text"', "line 3: not a line of JSON"),
-        ('[{"text": "a"}]', "not a JSON object"),
+        ('[\n{"text": "a"}]', "one JSON array"),
+        ('{"text": "a"}\n[]', "line 2: not a JSON object"),
     ],
 )
 def test_a_bad_table_is_refused_by_its_place(run, capsysbinary, content, message):

@@ -46,7 +46,7 @@ class Cutter:
         bounds = np.cumsum([0, *map(len, by_spelling)])
         _, places = joined_ranges(bounds[text.tokens], bounds[text.tokens + 1])
         ids = np.fromiter(itertools.chain.from_iterable(by_spelling), np.int32)[places]
-        token_bounds = np.append(0, np.diff(bounds)[text.tokens].cumsum())
+        token_bounds = np.cumulative_sum(np.diff(bounds)[text.tokens], include_initial=True)
         segment_starts = self._segment_starts(text, token_bounds)
         return Pieces(ids, token_bounds, np.array([*segment_starts, len(ids)]))
 

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -21,7 +22,9 @@ def rows_of(lines: Iterator[str], name: object, column: str, id_column: str) -> 
     if not first_line:
         raise WsdError(f"{name}: is empty, so it has no column {column!r}")
     lines = itertools.chain([first_line], lines)
-    read = _json_rows if first_line.lstrip().startswith(("{", "[{")) else _table_rows
+    if re.match(r"\s*\[\s*(\{|$)", first_line):
+        raise WsdError(f"{name}: is one JSON array; save it as JSON Lines, an object on each line")
+    read = _json_rows if first_line.lstrip().startswith("{") else _table_rows
     return read(lines, first_number, name, [column, *filter(None, [id_column])])
 
 

@@ -59,7 +59,7 @@ class Choice:
         odds = np.exp(np.minimum(scores, 1))  # the cap prevents overflow, and changes no choice
         first = np.flatnonzero(np.bincount(self.readings.first, odds) > 1)
         options = self._options[first]
-        best_options = np.append(ABSENT, scores)[options].argmax(axis=1)
+        best_options = np.where(options > 0, scores[options - 1], ABSENT).argmax(axis=1)
         best = options[np.arange(len(first)), best_options] - 1
         return best[_are_free(self.readings.only(best))]
 

@@ -39,7 +39,7 @@ def listing_of(tokens: Tokens, lexicon: Lexicon, split_verbs: bool) -> Listing:
 
 
 def _are_possible(readings: Readings, tokens: Tokens) -> np.ndarray:
-    next_gap = np.append(tokens.gap, DASH)[1:]
+    next_gap = np.roll(tokens.gap, -1)  # the last token gets the first one's, a blank line
     # snake_case is code, unless the whole of it is an entry, as take_place is.
     can_start = tokens.gap != UNDERSCORE
     can_end = next_gap != UNDERSCORE

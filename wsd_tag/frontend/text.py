@@ -111,7 +111,7 @@ def _cases(text: str, located: Located) -> tuple[np.ndarray, np.ndarray]:
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
 
     def counts(is_counted: np.ndarray) -> np.ndarray:
-        running = np.append(0, is_counted.cumsum(dtype=np.int32))
+        running = np.cumulative_sum(is_counted, dtype=np.int32, include_initial=True)
         return running[located.ends] - running[located.starts]
 
     capitals = counts(np.strings.isupper(characters))

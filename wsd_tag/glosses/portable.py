@@ -31,7 +31,7 @@ class Text(NamedTuple):
         outer_bounds = [0, len(instances.tokens)]
         bounds = np.unique(np.concatenate([outer_bounds, instances.start, instances.end]))
         targets_so_far = instances.start.searchsorted(bounds[:-1], "right")
-        documents = np.append(-1, instances.document)[targets_so_far]
+        documents = np.concatenate([[-1], instances.document])[targets_so_far]
         return cls(spellings, instances.tokens, bounds, documents)
 
 
@@ -72,7 +72,7 @@ class PortableSystem(GlossSystem):
         targets, senses = joined_ranges(first_sense, first_sense + sense_count)
         rows = self.candidates.sense_rows[senses]
         products = np.empty(len(senses), np.float32)
-        bounds = np.append(0, sense_count.cumsum())
+        bounds = np.cumulative_sum(sense_count, include_initial=True)
         for start in range(0, len(chosen), _HEAD_TARGETS):
             pairs = slice(bounds[start], bounds[min(start + _HEAD_TARGETS, len(chosen))])
             vectors = self._senses.take(rows[pairs], axis=0)
