@@ -93,7 +93,7 @@ def _trained(recipe: Recipe, seed: int, run_folder: Path) -> Made:
         record["unconverged"] = True
 
     answers: Answers = {}
-    if record["settings"]["test"] == "none":
+    if record["settings"]["test"] in ("none", ["none"]):
         record["test_configurations"] = 0
     elif recipe.kind == "fofe":
         classifiers, _ = fofe_knn.build([f"--model_dir={run_folder}", *recipe.knn_flags])

@@ -66,7 +66,7 @@ class Runs:
         flags = {field.name for group in groups for field in dataclasses.fields(group)}
         if flags & {"gloss_encoder", "members"}:
             values |= {"encoder": self.encoder, "gloss_encoder": self.encoder}
-        elif "encoder" in flags:
+        elif name == "balanced":
             values["encoder"] = self.encoder
         if "labels" in flags:
             values["labels"] = str(self._labels())

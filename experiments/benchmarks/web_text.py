@@ -72,7 +72,7 @@ def _agrees(word: Word, token: _Token) -> bool:
 def _figures(documents: Sequence[_Document], tagged: Sequence[Sequence[Word]]) -> dict[str, float]:
     marks = collections.defaultdict(list)
     for document, words in zip(documents, tagged, strict=True):
-        word_of_token = {}
+        word_of_token: dict[int, Word] = {}
         for word in words:
             tokens = [
                 own for own in document.tokens if own.start < word.end and word.start < own.end

@@ -198,8 +198,8 @@ def test_a_new_run_takes_no_folder_in_which_it_would_replace_a_file(fofe, tmp_pa
 def test_data_on_another_drive_is_stored_by_its_whole_path(tmp_path, monkeypatch):
     monkeypatch.setattr(os.path, "relpath", lambda *_: ntpath.relpath("C:/data", "D:/run"))
     folder = RunFolder(tmp_path)
-    stored = folder.stored_values([TaskSettings(test=str(TEST))])
-    assert folder.located(stored["test"]) == str(TEST.resolve())
+    stored = folder.stored_values([TaskSettings(test=(str(TEST),))])
+    assert [*map(folder.located, stored["test"])] == [str(TEST.resolve())]
 
 
 NO_TENSORFLOW = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"

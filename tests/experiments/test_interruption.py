@@ -41,6 +41,13 @@ def wrap_make_job(monkeypatch, name, wrapper):
     monkeypatch.setattr(kind, "inputs", wrapped)
 
 
+# As in this process. On some CPUs the graph's optimiser changes the last digit of a sum.
+NO_OPTIMISER = """
+from common.startup import load_tensorflow
+load_tensorflow()
+import tensorflow as tf
+tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+"""
 # Kills the process while the checkpoint of step 7 is half written.
 KILL_IN_A_WRITE = """
 import os, signal, tensorflow as tf
@@ -56,7 +63,10 @@ tf.train.Checkpoint.write = dying
 
 def test_sigkill_in_a_checkpoint_write_changes_nothing(fofe, command, tmp_path, monkeypatch):
     flag = "--checkpoint_seconds=0"
-    assert command(*fofe.command(tmp_path, flag), prelude=KILL_IN_A_WRITE)[0] == -signal.SIGKILL
+    assert (
+        command(*fofe.command(tmp_path, flag), prelude=NO_OPTIMISER + KILL_IN_A_WRITE)[0]
+        == -signal.SIGKILL
+    )
     asked, batches = [], loop.distributed_batches
     monkeypatch.setattr(loop, "distributed_batches", lambda *a: asked.append(a[1]) or batches(*a))
     fofe.train(tmp_path, flag)
@@ -127,7 +137,7 @@ loop.rate_scale = filling
 
 def test_a_full_disk_is_one_line_and_the_run_resumes(fofe, command, tmp_path):
     arguments = fofe.command(tmp_path, "--checkpoint_seconds=0")
-    status, _, err = command(*arguments, prelude=FULL_FROM_STEP_6)
+    status, _, err = command(*arguments, prelude=NO_OPTIMISER + FULL_FROM_STEP_6)
     assert (status, "Traceback" in err) == (1, False)
     assert err.splitlines()[-1] == f"error: {tmp_path}/checkpoints/step-7: File too large"
     assert {name.partition(".")[0] for name in os.listdir(tmp_path / "checkpoints")} == {
