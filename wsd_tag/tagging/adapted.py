@@ -12,6 +12,7 @@ from wsd_tag.errors import WsdError
 from wsd_tag.frontend.choice import Found
 from wsd_tag.frontend.hints import NO_PARTICLE
 from wsd_tag.frontend.inflections import bases_of
+from wsd_tag.frontend.masks import masked
 from wsd_tag.frontend.text import DASH, Tokens
 from wsd_tag.records import key_pos
 from wsd_tag.tagging.examples import Example
@@ -145,7 +146,7 @@ class AdaptedModel(Model):
             for sense in wordnet().senses(lemma, pos):
                 synset = wordnet().synset(wordnet().synset_number(sense))
                 for text in (f"{written}: {synset.definition}", *synset.examples):
-                    if match := re.search(rf"\b{re.escape(written)}\w*", text, re.IGNORECASE):
+                    if match := re.search(rf"\b{re.escape(written)}\w*", masked(text), re.I):
                         examples.append(Example(text, *match.span(), "usual", lemma, pos))
         return [lesson.context for lesson in self._lessons(examples)]
 
