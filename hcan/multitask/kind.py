@@ -46,6 +46,7 @@ class MultitaskSettings(Settings):
         "In training, over all senses, or over the word's own as in prediction.",
         choices=("all", "word"),
     )
+    pos_weight: float = setting(1.0, "Of each token's loss for its part of speech.", at_least=0)
     center_vectors: bool = setting(False, "Subtract the training text's mean word vector.")
     input_dropout: float = setting(0.0, "Drop rate on the word vectors.", at_least=0, below=1)
     dropout: float = setting(0.0, "Drop rate on each layer's states.", at_least=0, below=1)

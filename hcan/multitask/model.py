@@ -69,7 +69,7 @@ class Multitask(keras.Model):
         if "pos" in self.heads:
             tags = ops.reshape(batch["tags"], (-1,))
             tag_losses = _surprise(self.heads["pos"](features), ops.maximum(tags, 0))
-            loss += ops.sum(ops.where(tags >= 0, tag_losses, 0.0))
+            loss += self.settings.pos_weight * ops.sum(ops.where(tags >= 0, tag_losses, 0.0))
         return {"loss": loss, "count": ops.sum(batch["weights"])}
 
     def _states(self, tokens: Tensor, keys: Tensor | None) -> Tensor:
