@@ -124,7 +124,9 @@ def interfaces(workload: Workload) -> Iterator[Line]:
             return ["-m", __name__, name, Path(scratch, "texts.txt")]
 
         for name in names:
-            yield line(name, program(name), sentence_ms=_call_milliseconds(name, calls))
+            # Not in this process, whose size would count towards each child's peak memory.
+            command = [sys.executable, "-m", __name__, name, "--calls", str(calls)]
+            yield line(name, program(name), sentence_ms=float(subprocess.check_output(command)))
         for name, (flags, file_name) in _COMMANDS.items():
             more = {"sentence_ms": _round_trip_milliseconds(calls)} if "--lines" in flags else {}
             arguments = ["-m", "experiments.tag", *flags, Path(scratch, file_name)]
@@ -147,4 +149,8 @@ def _main(name: str, path: str) -> None:
 
 
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    match sys.argv[1:]:
+        case [name, "--calls", calls]:
+            print(_call_milliseconds(name, int(calls)))
+        case [name, path]:
+            _main(name, path)

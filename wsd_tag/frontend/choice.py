@@ -78,11 +78,13 @@ class Choice:
 
     def ranked_at(self, tokens: range) -> list[int]:
         """The readings whose span is just these tokens, the best first."""
-        numbers = self._options[tokens.start]
-        numbers = numbers[numbers > 0] - 1
-        numbers = numbers[self.found(numbers).last == tokens[-1]]
-        scores = self._scores[numbers] + self._biases[numbers]
-        return numbers[np.argsort(-scores, kind="stable")].tolist()
+        fitting = []
+        for option in filter(None, self._options[tokens.start].tolist()):
+            reading = option - 1
+            last = tokens.start if self.readings.is_split[reading] else self.readings.last[reading]
+            if last == tokens[-1]:
+                fitting.append(reading)
+        return sorted(fitting, key=lambda reading: -self._scores[reading] - self._biases[reading])
 
     @functools.cached_property
     def _certainties(self) -> np.ndarray:

@@ -59,6 +59,8 @@ class AdaptedModel(Model):
         assert isinstance(reader.reader, ArrayReader)
         self.reader = base.reader
         self._base, self._vector_reader = base, reader.reader
+        lexicon = self.front_end.lexicon
+        self._stand_ins = {pos: lexicon.entry(lemma, pos) for pos, lemma in _STAND_INS.items()}
         by_lemma = collections.defaultdict(list)
         for lesson in self._lessons(examples):
             by_lemma[lesson.lemma].append(lesson)
@@ -183,10 +185,8 @@ class AdaptedModel(Model):
         tokens = analysis.choice.tokens
         reader = self._vector_reader
         encoded = analysis.encoded if reader is self.reader else reader.encoded(tokens)
-        lexicon = self.front_end.lexicon
-        stand_ins = {pos: lexicon.entry(lemma, pos) for pos, lemma in _STAND_INS.items()}
         columns = [
-            (place.tokens[0], place.tokens[-1], NO_PARTICLE, stand_ins[place.pos], 1)
+            (place.tokens[0], place.tokens[-1], NO_PARTICLE, self._stand_ins[place.pos], 1)
             for place in places
         ]
         vectors = reader.contexts(tokens, encoded, Found(*np.array(columns).T))

@@ -4,7 +4,8 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from wsd_tag.errors import WsdError
 from wsd_tag.tagging.model import Model
@@ -22,6 +23,14 @@ type PartTagger = Callable[[Iterable[Part]], Iterator[list[Word]]]  # it gives a
 def in_threads(model: Model, parts: Iterable[Part]) -> Iterator[list[Word]]:
     for group in itertools.batched(batches_of(parts), THREADS, strict=False):
         yield from model.words(group)
+
+
+def side_by_side[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`work` must hold forks back for itself, as it may run in threads that this one waits for."""
+    if len(items) <= 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, items))
 
 
 @contextlib.contextmanager

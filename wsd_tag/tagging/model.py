@@ -1,7 +1,6 @@
 """A loaded model behind the front end: from parts of texts to their words."""
 
 import contextlib
-import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from wsd_tag.instances import Ranker
 from wsd_tag.tagging.cases import CaseWeights
 from wsd_tag.tagging.parts import Part
 from wsd_tag.tagging.readers import ArrayReader, Ranked, SentenceReader
-from wsd_tag.tagging.spans import Span, insisted, rounds
+from wsd_tag.tagging.spans import Span, context_of, insisted, rounds
 from wsd_tag.tagging.threads import forks_held_back, one_blas_thread
 from wsd_tag.tagging.words import Entry, Word
 
@@ -81,20 +80,22 @@ class Model:
         answers: list[Word | None] = [None] * len(spans)
         unusual: list[tuple[int, Found]] = []
         for place, span in enumerate(spans):
-            touched = tokens.touched(0, span.start - part.origin, span.end - part.origin)
-            if not touched or span.start == span.end:
-                continue
-            start, end = tokens.starts[touched[0]], tokens.ends[touched[-1]]
-            word = usual.get((start + part.origin, end + part.origin))
+            word = usual.get((span.start, span.end))
+            if not (word and span.allows(word.lemma, word.pos)):
+                touched = tokens.touched(0, span.start - part.origin, span.end - part.origin)
+                if not touched or span.start == span.end:
+                    continue
+                start, end = tokens.starts[touched[0]], tokens.ends[touched[-1]]
+                word = usual.get((start + part.origin, end + part.origin))
             if word and span.allows(word.lemma, word.pos):
-                answers[place] = dataclasses.replace(word)  # the caller may change its own copy
+                answers[place] = word.copy()
             elif found := insisted(choice, self.front_end.lexicon, touched, span):
                 unusual.append((place, found))
 
         with forks_held_back(), _suitable_blas_threads([part], has_company):
             for members, found in rounds([found for _, found in unusual]):
-                # The usual words around these are their context.
-                [words] = self.words_of(analysis, found.merged(choice.found()))
+                others = context_of(found, choice, self.front_end.lexicon)
+                [words] = self.words_of(analysis, found.merged(others))
                 word_at = {word.start - part.origin: word for word in words}
                 for member, start in zip(members, tokens.starts[found.first].tolist(), strict=True):
                     answers[unusual[member][0]] = word_at.get(start)

@@ -57,6 +57,20 @@ def insisted(choice: Choice, lexicon: Lexicon, tokens: range, span: Span) -> Fou
     return Found(*(np.array([own]) for own in (tokens[0], tokens[-1], NO_PARTICLE, entry, 1.0)))
 
 
+def context_of(words: Found, choice: Choice, lexicon: Lexicon) -> Found:
+    """The usual words that have a say in the senses of `words`.
+
+    Those are the same entries elsewhere, and one ambiguous word of each sentence, as a model skips
+    a sentence that has none.
+    """
+    usual = choice.found()
+    ambiguous = np.flatnonzero(lexicon.sense_counts[usual.entry] > 1)
+    _, firsts = np.unique(choice.tokens.sentence[usual.first[ambiguous]], return_index=True)
+    has_say = np.isin(usual.entry, words.entry)
+    has_say[ambiguous[firsts]] = True
+    return usual.only(has_say)
+
+
 def rounds(words: Sequence[Found]) -> Iterator[tuple[list[int], Found]]:
     """Groups single words so that none in a group overlap. Yields their places, and them."""
     waiting = sorted(range(len(words)), key=lambda place: words[place].first[0])

@@ -137,10 +137,13 @@ class Tagger:
             number = cuts.number_at(span.start)
             places_by_part[number, max(span.end, cuts.bounds[number + 1])].append(place)
 
+        def words_in(number_and_end: tuple[int, int]) -> list[Word | None]:
+            own_spans = [checked[place] for place in places_by_part[number_and_end]]
+            return self._model.words_at(*cuts.part(*number_and_end), own_spans)
+
+        by_part = batch_jobs.side_by_side(words_in, list(places_by_part))
         answers: list[Word | None] = [None] * len(checked)
-        for (number, end), places in places_by_part.items():
-            own_spans = [checked[place] for place in places]
-            words = self._model.words_at(*cuts.part(number, end), own_spans)
+        for places, words in zip(places_by_part.values(), by_part, strict=True):
             for place, word in zip(places, words, strict=True):
                 answers[place] = word
         return answers
@@ -155,7 +158,7 @@ class Tagger:
         after = bisect.bisect(words, offset, key=lambda word: word.start)
         for word in reversed(words[max(0, after - FURTHEST_PARTICLE) : after]):
             if offset < word.end or offset in range(*word.particle or (0, 0)):
-                return dataclasses.replace(word)  # the caller may change its own copy
+                return word.copy()  # the caller may change its own
         return None
 
     def adapted(self, examples: Iterable[Sequence[Any] | Mapping[str, Any]]) -> Tagger:

@@ -125,6 +125,9 @@ class Word(Sense):
         """What `Word(*values)` makes a copy from. They are strings, numbers and tuples."""
         return _word_values(self)
 
+    def copy(self) -> Word:
+        return Word(*_word_values(self))
+
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Word, _word_values(self)  # which is several times as quick as the usual way
 
