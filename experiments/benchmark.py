@@ -77,10 +77,11 @@ def main(argv: Sequence[str]) -> None:
     pywsd = shutil.which(settings.pywsd) or ""
     if not pywsd and any(suite.startswith(("tag", "systems")) for suite in settings.suites):
         log.warning("pywsd is left out; make benchmark installs it")
+    workload = Workload(
+        settings.sample, pywsd=pywsd, runs=settings.runs, treebank=settings.treebank
+    )
     for suite in settings.suites:
-        for line in SUITES[suite](
-            Workload(settings.sample, pywsd=pywsd, runs=settings.runs, treebank=settings.treebank)
-        ):
+        for line in SUITES[suite](workload):
             print(json.dumps(line) if settings.json else as_text(line), flush=True)
 
 

@@ -12,6 +12,7 @@ from wsd_tag.errors import WsdError
 type Row = tuple[Any, str]  # its id and its text
 _DELIMITERS = "\t;,|"
 _NO_DELIMITER = "\x1f"  # for a file with one column, whose commas needn't be quoted
+_ARRAY_START = re.compile(r"\s*\[\s*(\{|$)")  # a bracket, then an object or the line's end
 _LONGEST_CELL = 1 << 26  # characters
 
 
@@ -22,7 +23,7 @@ def rows_of(lines: Iterator[str], name: object, column: str, id_column: str) -> 
     if not first_line:
         raise WsdError(f"{name}: is empty, so it has no column {column!r}")
     lines = itertools.chain([first_line], lines)
-    if re.match(r"\s*\[\s*(\{|$)", first_line):
+    if _ARRAY_START.match(first_line):
         raise WsdError(f"{name}: is one JSON array; save it as JSON Lines, an object on each line")
     read = _json_rows if first_line.lstrip().startswith("{") else _table_rows
     return read(lines, first_number, name, [column, *filter(None, [id_column])])

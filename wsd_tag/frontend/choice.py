@@ -49,13 +49,15 @@ class Choice:
     ) -> None:
         self.tokens, self.readings, is_certain = listing
         self._options = options
-        self._biases = biases
         lengths = self.readings.last - self.readings.first + 1
         self._scores = np.where(is_certain, np.maximum(scores, 0) + _CERTAIN * lengths, scores)
+        self._biased_scores = self._scores + biases
+        # A split verb's span is the verb alone.
+        self._span_lasts = np.where(self.readings.is_split, self.readings.first, self.readings.last)
 
     def chosen(self) -> np.ndarray:
         """From the left, each free token's best reading, where its readings together beat none."""
-        scores = self._scores + self._biases
+        scores = self._biased_scores
         odds = np.exp(np.minimum(scores, 1))  # the cap prevents overflow, and changes no choice
         first = np.flatnonzero(np.bincount(self.readings.first, odds) > 1)
         options = self._options[first]
@@ -70,7 +72,7 @@ class Choice:
         first, last, entry, _, is_split = self.readings.only(chosen)
         return Found(
             first,
-            np.where(is_split, first, last),
+            self._span_lasts[chosen],
             np.where(is_split, last, NO_PARTICLE),
             entry,
             self._certainties[chosen],
@@ -78,13 +80,9 @@ class Choice:
 
     def ranked_at(self, tokens: range) -> list[int]:
         """The readings whose span is just these tokens, the best first."""
-        fitting = []
-        for option in filter(None, self._options[tokens.start].tolist()):
-            reading = option - 1
-            last = tokens.start if self.readings.is_split[reading] else self.readings.last[reading]
-            if last == tokens[-1]:
-                fitting.append(reading)
-        return sorted(fitting, key=lambda reading: -self._scores[reading] - self._biases[reading])
+        starting_here = [option - 1 for option in self._options[tokens.start].tolist() if option]
+        fitting = [reading for reading in starting_here if self._span_lasts[reading] == tokens[-1]]
+        return sorted(fitting, key=self._biased_scores.__getitem__, reverse=True)
 
     @functools.cached_property
     def _certainties(self) -> np.ndarray:

@@ -19,7 +19,7 @@ class Listing(NamedTuple):
 
 
 def listing_of(tokens: Tokens, lexicon: Lexicon, split_verbs: bool) -> Listing:
-    """A full stop inside an entry, as in Mt. Everest, then no longer ends a sentence."""
+    """A full stop inside an entry, as in Mt. Everest, ends no sentence in the listing's tokens."""
     stretches = np.cumsum(tokens.gap >= DASH)
     readings = lexicon.readings(tokens.spellings, tokens.spelling, stretches)
     readings = readings.only(_are_possible(readings, tokens))

@@ -80,13 +80,15 @@ class Model:
         answers: list[Word | None] = [None] * len(spans)
         unusual: list[tuple[int, Found]] = []
         for place, span in enumerate(spans):
-            word = usual.get((span.start, span.end))
-            if not (word and span.allows(word.lemma, word.pos)):
-                touched = tokens.touched(0, span.start - part.origin, span.end - part.origin)
-                if not touched or span.start == span.end:
-                    continue
-                start, end = tokens.starts[touched[0]], tokens.ends[touched[-1]]
-                word = usual.get((start + part.origin, end + part.origin))
+            word = usual.get((span.start, span.end))  # most spans are just those of a word
+            if word and span.allows(word.lemma, word.pos):
+                answers[place] = word.copy()
+                continue
+            touched = tokens.touched(0, span.start - part.origin, span.end - part.origin)
+            if not touched or span.start == span.end:
+                continue
+            start, end = tokens.starts[touched[0]], tokens.ends[touched[-1]]
+            word = usual.get((start + part.origin, end + part.origin))  # widened to whole tokens
             if word and span.allows(word.lemma, word.pos):
                 answers[place] = word.copy()
             elif found := insisted(choice, self.front_end.lexicon, touched, span):
