@@ -27,7 +27,7 @@ setup(
     packages=PACKAGES,
     package_data={
         "common.resources": ["sample/*"],
-        "wsd_tag": ["NOTICE", "py.typed", "fast/*.npz", "fast/*.md", "frontend/*.npz"],
+        "wsd_tag": ["NOTICE", "py.typed", "*.npz", "*/*.npz", "*/*.md"],
         "experiments": ["configs/*.cfg", "results/*.*", "results/departures/*"],
     },
     entry_points={

@@ -20,6 +20,7 @@ def check(wheel: Path, source: Path) -> None:
     licences = {Path(name).name for name in names if ".dist-info/licenses/" in name}
     assert licences == {"LICENSE", "NOTICE"}, (wheel.name, licences)
     assert not {"common/__init__.py", "experiments/__init__.py"} & set(names)
+    assert wheel.stat().st_size < 100e6, wheel.name  # the limit of PyPI
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import dataclasses
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from experiments import cli
@@ -23,24 +23,39 @@ from experiments.benchmarks import (
     tagging,
     web_text,
 )
+from experiments.benchmarks.comparisons import Line
 from experiments.benchmarks.fofe import ratios as fofe_ratios
 from experiments.benchmarks.hcan import ratios as hcan_ratios
 from experiments.benchmarks.workloads import Workload
 from wsd_tag.command.columns import aligned
 from wsd_tag.settings import Settings, setting
+from wsd_tag.shipped import MODELS
 
 log = logging.getLogger("experiments.benchmark")
+
+
+def _by_model(
+    suite: Callable[[Workload, str], Iterator[Line]],
+) -> Callable[[Workload], Iterator[Line]]:
+    def lines(workload: Workload) -> Iterator[Line]:
+        for model in workload.models:
+            for line in suite(workload, model):
+                yield {"name": line["name"], "model": model} | line
+
+    return lines
+
+
 SUITES = {
     "hcan_equal": hcan_ratios.equal,
     "hcan": hcan_ratios.hcan,
     "fofe": fofe_ratios.fofe,
     "knn": fofe_ratios.knn,
     "tag": tagging.speed,
-    "tag_accuracy": plain_text.accuracy,
-    "tag_long": tagging.long_input,
-    "tag_interfaces": interfaces.interfaces,
-    "web_text": web_text.word_finding,
-    "adapted": few_examples.curve,
+    "tag_accuracy": _by_model(plain_text.accuracy),
+    "tag_long": _by_model(tagging.long_input),
+    "tag_interfaces": _by_model(interfaces.interfaces),
+    "web_text": _by_model(web_text.word_finding),
+    "adapted": _by_model(few_examples.curve),
     "systems": systems.systems,
     "commands": shell.commands,
     "predict": shell.prediction,
@@ -53,6 +68,9 @@ SUITES = {
 class BenchmarkSettings(Settings):
     suites: tuple[str, ...] = setting(
         ("tag", "hcan_equal", "hcan", "fofe", "knn"), "What to time.", choices=tuple(SUITES)
+    )
+    models: tuple[str, ...] = setting(
+        tuple(MODELS), "For the suites that tag.", choices=tuple(MODELS)
     )
     pywsd: str = setting(".venv/pywsd/bin/python", "A Python with pywsd, as make benchmark makes.")
     runs: str = setting("runs/reproduce", "The run folders for the suites systems and predict.")
@@ -78,7 +96,11 @@ def main(argv: Sequence[str]) -> None:
     if not pywsd and any(suite.startswith(("tag", "systems")) for suite in settings.suites):
         log.warning("pywsd is left out; make benchmark installs it")
     workload = Workload(
-        settings.sample, pywsd=pywsd, runs=settings.runs, treebank=settings.treebank
+        settings.sample,
+        pywsd=pywsd,
+        runs=settings.runs,
+        treebank=settings.treebank,
+        models=settings.models,
     )
     for suite in settings.suites:
         for line in SUITES[suite](workload):

@@ -2,7 +2,7 @@
 
 python -m experiments.predict --model_dir=runs/hcan --corpus=ALL --output=hcan.key
 
-Without --model_dir it uses the shipped model.
+Without --model_dir it uses the shipped --model.
 """
 
 import dataclasses
@@ -15,11 +15,10 @@ from common.resources import load
 from common.startup import give_each_operation_one_thread
 from common.training.settings import PrecisionSettings
 from experiments import cli, outputs
-from wsd_tag import kinds
+from wsd_tag import kinds, shipped
 from wsd_tag.errors import WsdError
-from wsd_tag.fast import SHIPPED
-from wsd_tag.folder import FolderSettings, ModelFolder
-from wsd_tag.loading import load_system
+from wsd_tag.folder import ModelFolder
+from wsd_tag.loading import load_shipped, load_system
 from wsd_tag.records import targets_of
 from wsd_tag.settings import Settings, setting
 
@@ -35,10 +34,11 @@ class PredictSettings(Settings):
 
 
 def main(argv: Sequence[str]) -> None:
-    groups = FolderSettings, PredictSettings, outputs.OverwriteSettings, PrecisionSettings
+    groups = shipped.ModelSettings, PredictSettings, outputs.OverwriteSettings, PrecisionSettings
     arguments = cli.parse(argv, __doc__, *groups)
     corpus, name = map(arguments.required, ("corpus", "output"))
-    model_dir = arguments.optional("model_dir")
+    model_dir = shipped.chosen_folder(arguments)
+    model = arguments.settings(shipped.ModelSettings).model
     sentences = load.corpus(corpus).value
     ids = {target.id for target in targets_of(sentences)}
 
@@ -46,16 +46,20 @@ def main(argv: Sequence[str]) -> None:
         answered = outputs.answer_ids(path)
         return bool(answered) and answered <= ids
 
+    model_inputs = (
+        outputs.run_inputs(model_dir) if model_dir else [shipped.WORDNET, *shipped.MODELS[model]]
+    )
     output = outputs.Output(
         name,
         "answers to this corpus",
         is_earlier,
         arguments.settings(outputs.OverwriteSettings).overwrite,
-        [*outputs.corpus_inputs(corpus), *_model_inputs(model_dir), *outputs.flagfiles(argv)],
+        [*outputs.corpus_inputs(corpus), *model_inputs, *outputs.flagfiles(argv)],
     )
     if model_dir and _predicts_side_by_side(model_dir):
         give_each_operation_one_thread()
-    system = load_system(model_dir, arguments.settings(PrecisionSettings).precision)
+    precision = arguments.settings(PrecisionSettings).precision
+    system = load_system(model_dir, precision) if model_dir else load_shipped(model)
     answers = system.predict(sentences)
     unknown = [target for target in targets_of(sentences) if target.id not in answers]
     if not answers:
@@ -72,10 +76,6 @@ def main(argv: Sequence[str]) -> None:
 def _predicts_side_by_side(model_dir: str) -> bool:
     name = ModelFolder(model_dir).manifest()["model"]
     return name in kinds.names() and kinds.declared(name).predicts_side_by_side
-
-
-def _model_inputs(model_dir: str | None) -> list[Path]:
-    return outputs.run_inputs(model_dir) if model_dir else [SHIPPED]
 
 
 if __name__ == "__main__":

@@ -19,9 +19,9 @@ from experiments import cli, fofe_knn, fofe_pretrain, hcan_train, outcome, prepa
 from experiments.tabulation import quoted
 from wsd_tag.command.columns import aligned
 from wsd_tag.errors import WsdError
-from wsd_tag.fast import SHIPPED
 from wsd_tag.folder import MANIFEST
 from wsd_tag.settings import Settings, setting
+from wsd_tag.shipped import MODELS
 
 _SETS = ("SE2", "SE3", "SE13", "SE15", "Test4", "ALL")
 _SHIPPED_SUFFIX = "_shipped_vectors"
@@ -63,8 +63,9 @@ def _best_data() -> _Data:
     else:
         print(NO_VECTORS)
         suffix += _SHIPPED_SUFFIX
-        vectors, width = str(SHIPPED), read_vectors(SHIPPED).matrix.shape[1]
-        vectors_fingerprint = files_fingerprint([SHIPPED])
+        fast_model = MODELS["fast"].weights
+        vectors, width = str(fast_model), read_vectors(fast_model).matrix.shape[1]
+        vectors_fingerprint = files_fingerprint([fast_model])
     vector_flags = (f"--vectors={vectors}", f"--embedding_size={width}")
 
     wanted = training.arguments_of("fofe", ["--flagfile=fofe_quick"]).given["text"]

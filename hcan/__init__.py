@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import wsd_tag
 from wsd_tag import kinds
+from wsd_tag.tagging.tagger import load_folder
 
 if TYPE_CHECKING:
     from hcan.coattention import CoAttention as CoAttention
@@ -35,7 +36,7 @@ kinds.register("ensemble", "hcan.ensemble.kind:EnsembleKind")
 
 def load(folder: str | os.PathLike[str]) -> wsd_tag.Tagger:
     """A tagger for raw text, with the model in a run folder."""
-    return wsd_tag.load(folder)
+    return load_folder(folder)
 
 
 def __getattr__(name: str) -> Any:

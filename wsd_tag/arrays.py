@@ -24,6 +24,20 @@ def unpack_lines(packed: np.ndarray) -> list[str]:
     return packed.tobytes().decode().split("\n")[:-1]
 
 
+class PackedLines:
+    """Gives one of the lines at a time, for when few of them are wanted."""
+
+    def __init__(self, packed: np.ndarray) -> None:
+        self._bytes = memoryview(packed)
+        self._starts = [0, *(np.flatnonzero(packed == ord("\n")) + 1).tolist()]
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, number: int) -> str:
+        return str(self._bytes[self._starts[number] : self._starts[number + 1] - 1], "utf-8")
+
+
 def save_arrays(arrays: Arrays, file: Path | IO[bytes]) -> None:
     np.savez(file, allow_pickle=False, **arrays)
 

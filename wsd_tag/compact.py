@@ -1,18 +1,22 @@
-"""Arrays as one small file: compressed, with each large matrix rounded to 8 bits."""
+"""Arrays as one small file, with each large matrix rounded to 8 bits.
 
+It isn't compressed, as unpacking would take longer than all the rest of loading a model.
+"""
+
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from wsd_tag.arrays import Arrays, load_arrays
+from wsd_tag.arrays import Arrays, load_arrays, save_arrays
 
 _SCALE = ".scale"
 _SMALL = 20_000  # values; smaller arrays are kept exactly
 
 
 def save_compact(arrays: Arrays, file: Path | IO[bytes], levels: float = 16) -> None:
-    """Fewer `levels` round more coarsely, and compress better."""
+    """Fewer `levels` round more coarsely, and make a smaller wheel."""
     stored = {}
     for name, array in arrays.items():
         is_float_matrix = array.ndim == 2 and array.dtype.kind == "f"
@@ -22,7 +26,7 @@ def save_compact(arrays: Arrays, file: Path | IO[bytes], levels: float = 16) -> 
             stored[name] = multiples
         else:
             stored[name] = array
-    np.savez_compressed(file, allow_pickle=False, **stored)
+    save_arrays(stored, file)
 
 
 def _rounded(vectors: np.ndarray, levels: float) -> tuple[np.ndarray, np.ndarray]:
@@ -41,12 +45,26 @@ def load_compact(file: Path | IO[bytes], name: object) -> Arrays:
     return expanded(load_arrays(file, name))
 
 
-def expanded(stored: Arrays) -> Arrays:
+def expanded(stored: Arrays, leaving: Collection[str] = ()) -> Arrays:
     """What `save_compact` was given, in float32, from the arrays in its file."""
     arrays = {}
     for name, array in stored.items():
-        if name + _SCALE in stored:
-            arrays[name] = array * stored[name + _SCALE][:, None]
-        elif not name.endswith(_SCALE):
-            arrays[name] = array
+        if name in leaving or name.endswith(_SCALE):
+            continue
+        arrays[name] = array * stored[name + _SCALE][:, None] if name + _SCALE in stored else array
     return arrays
+
+
+class Lookup:
+    """A large matrix among stored arrays. Only the rows that are asked for are expanded."""
+
+    def __init__(self, stored: Arrays, name: str) -> None:
+        self._values = stored[name]
+        self._scales = stored.get(name + _SCALE)
+        self.shape = self._values.shape
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        vectors = self._values.take(rows, axis=0).astype(np.float32, copy=False)
+        if self._scales is not None:
+            vectors *= self._scales[rows, None]
+        return vectors

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wsd_tag.arrays import Arrays, pack_lines, unpack_lines
+from wsd_tag.arrays import Arrays, PackedLines, pack_lines, unpack_lines
 from wsd_tag.records import POS_NAMES, Target
 
 _SYNTACTIC_MARKER = re.compile(r"\((?:a|p|ip)\)")
@@ -55,7 +55,6 @@ class Inventory:
         self.word_starts = arrays["word_starts"]  # [entries + 1], the number of each first sense
         self._starts = self.word_starts.tolist()  # a list is quicker to read one item from
         self._entry_lines = unpack_lines(arrays["words"])  # "LEMMA POS"
-        self._entry_numbers = {line: number for number, line in enumerate(self._entry_lines)}
 
     @classmethod
     def build(
@@ -167,14 +166,18 @@ class Inventory:
     def text(self) -> str:
         """Every definition and lemma."""
         texts = []
-        for line in self._synset_lines:
+        for line in unpack_lines(self.arrays["synsets"]):
             definition, lemmas, _ = line.split("\t", 2)
             texts += [definition, lemmas]
         return " ".join(texts)
 
     @functools.cached_property
-    def _synset_lines(self) -> list[str]:
-        return unpack_lines(self.arrays["synsets"])
+    def _entry_numbers(self) -> dict[str, int]:
+        return {line: number for number, line in enumerate(self._entry_lines)}
+
+    @functools.cached_property
+    def _synset_lines(self) -> PackedLines:
+        return PackedLines(self.arrays["synsets"])
 
 
 def _synset_line(synset: Synset) -> str:

@@ -1,30 +1,44 @@
-"""Loads the shipped model, or the one in a run folder."""
+"""Loads what answers a corpus's instances: a shipped model, or the one in a run folder."""
 
 import functools
 import importlib.util
 import io
 import os
 
-from wsd_tag import kinds
-from wsd_tag.arrays import load_arrays, require_arrays
+from wsd_tag import kinds, shipped
+from wsd_tag.arrays import Arrays, load_arrays, require_arrays
 from wsd_tag.balanced import EXPORTED
-from wsd_tag.compact import load_compact
+from wsd_tag.balanced.system import BalancedSystem
 from wsd_tag.errors import WsdError
-from wsd_tag.fast import COMPACT, SHIPPED
+from wsd_tag.fast import COMPACT
 from wsd_tag.fast.system import FastSystem
 from wsd_tag.folder import INVENTORY, ModelFolder
+from wsd_tag.glosses.portable import PortableSystem
 from wsd_tag.instances import Ranker
 from wsd_tag.inventory import Inventory
 
+# The kinds that need no other package, each with the file that holds its weights.
+_PORTABLE_KINDS: dict[str, tuple[type[FastSystem | BalancedSystem], str]] = {
+    "fast": (FastSystem, COMPACT),
+    "balanced": (BalancedSystem, EXPORTED),
+}
+
+
+@functools.cache
+def load_shipped(name: str) -> PortableSystem:
+    system_class, _ = _PORTABLE_KINDS[name]
+    path = shipped.MODELS[name].weights
+    return system_class(load_arrays(path, path), shipped.wordnet())
+
 
 def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "auto") -> Ranker:
-    """What answers a corpus's instances: the run folder's model, or else the shipped one."""
+    """Without a folder, it is the default shipped model."""
     if folder is None:
-        return _shipped()
+        return load_shipped(shipped.DEFAULT)
     run = ModelFolder(folder)
     name = run.manifest()["model"]
     if name in _PORTABLE_KINDS:
-        return _PORTABLE_KINDS[name](run)
+        return load_portable(run)
     try:
         kind = kinds.declared(name)
     except WsdError as error:
@@ -32,25 +46,17 @@ def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "
     return kind.load_path(run.path, precision)
 
 
-def load_fast(run: ModelFolder) -> FastSystem:
-    return FastSystem(load_compact(io.BytesIO(run.read(COMPACT)), run.file(COMPACT)))
-
-
-def load_balanced(run: ModelFolder) -> Ranker:
-    for library in ("ctranslate2", "tokenizers"):
-        if importlib.util.find_spec(library) is None:
-            raise WsdError(f"{run.path}: this model needs: pip install ctranslate2 tokenizers")
-    from wsd_tag.balanced.system import BalancedSystem
-
-    inventory = load_arrays(io.BytesIO(run.read(INVENTORY)), run.file(INVENTORY))
+def load_portable(run: ModelFolder) -> PortableSystem:
+    name = run.manifest()["model"]
+    if name == "balanced" and not all(map(importlib.util.find_spec, ("ctranslate2", "tokenizers"))):
+        raise WsdError(f"{run.path}: this model needs: pip install ctranslate2 tokenizers")
+    system_class, file = _PORTABLE_KINDS[name]
+    arrays = _read(run, file)
+    # A fast model of format 1 has its inventory among its weights.
+    inventory = arrays if "keys" in arrays else _read(run, INVENTORY)
     require_arrays(inventory, Inventory.ARRAYS, run.file(INVENTORY))
-    arrays = load_compact(io.BytesIO(run.read(EXPORTED)), run.file(EXPORTED))
-    return BalancedSystem(arrays, Inventory(inventory))
+    return system_class(arrays, Inventory({name: inventory[name] for name in Inventory.ARRAYS}))
 
 
-_PORTABLE_KINDS = {"fast": load_fast, "balanced": load_balanced}  # they need no other package
-
-
-@functools.cache
-def _shipped() -> FastSystem:
-    return FastSystem(load_compact(SHIPPED, SHIPPED))
+def _read(run: ModelFolder, file: str) -> Arrays:
+    return load_arrays(io.BytesIO(run.read(file)), run.file(file))

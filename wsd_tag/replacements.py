@@ -1,9 +1,13 @@
-"""Stand-ins for `nltk.wsd.lesk` and pywsd's functions, answered by the shipped model."""
+"""Stand-ins for `nltk.wsd.lesk` and pywsd's functions.
+
+Each also takes a `model`: a `Tagger`, or what `load` takes.
+"""
 
 import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from wsd_tag.errors import WsdError
@@ -22,11 +26,12 @@ _UNKNOWN = "#NOT_IN_WN#"
 _OPENING_QUOTES = "\"“'‘"
 # For each `pos` that `lesk` knows, those of NLTK's synsets that fit it.
 _SYNSET_POS = {None: "nvasr", "n": "n", "v": "v", "a": "as", "s": "s", "r": "r"}
+_kept_tagger = functools.lru_cache(4)(load)
+type ModelChoice = Tagger | str | Path | None
 
 
-@functools.cache
-def _tagger() -> Tagger:
-    return load()
+def _tagger(model: ModelChoice) -> Tagger:
+    return model if isinstance(model, Tagger) else _kept_tagger(model)
 
 
 def lesk(
@@ -35,6 +40,8 @@ def lesk(
     pos: str | None = None,
     synsets: Iterable[Any] | None = None,
     lang: str = "eng",
+    *,
+    model: ModelChoice = None,
 ) -> Any:
     """NLTK's `Synset` for the word's first occurrence in the context, or None if it has none.
 
@@ -47,11 +54,12 @@ def lesk(
     pos = pos or None
     fitting = _SYNSET_POS[pos]
     text = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
+    tagger = _tagger(model)
     with forks_held_back():
         if synsets is not None:
             offered = [synset for synset in synsets if synset.pos() in fitting]
-            return _likeliest_of(offered, text, ambiguous_word, pos)
-        for sense in _ranked_senses(text, ambiguous_word, pos):
+            return _likeliest_of(tagger, offered, text, ambiguous_word, pos)
+        for sense in _ranked_senses(tagger, text, ambiguous_word, pos):
             if sense.synset.pos() in fitting:
                 return sense.synset
         # NLTK takes off endings more freely than the tagger does.
@@ -59,26 +67,28 @@ def lesk(
         return next(others, None)
 
 
-def _likeliest_of(synsets: list[Any], text: str, word: str, pos: str | None) -> Any:
+def _likeliest_of(tagger: Tagger, synsets: list[Any], text: str, word: str, pos: str | None) -> Any:
     """The first of `synsets` stands in if none of them is a sense of the word."""
     if not synsets:
         return None
     by_name = {synset.name(): synset for synset in synsets}
     for tried_pos in dict.fromkeys([pos, *(synset.pos() for synset in synsets)]):
-        for sense in _ranked_senses(text, word, tried_pos):
+        for sense in _ranked_senses(tagger, text, word, tried_pos):
             if sense.synset_name in by_name:
                 return by_name[sense.synset_name]
     return synsets[0]
 
 
-def _ranked_senses(text: str, word: str, pos: str | None) -> list[Sense]:
-    for occurrence in _occurrences(text, word, pos):
-        if tagged := _tagger().tag_span(*occurrence, pos):
+def _ranked_senses(tagger: Tagger, text: str, word: str, pos: str | None) -> list[Sense]:
+    for occurrence in _occurrences(tagger, text, word, pos):
+        if tagged := tagger.tag_span(*occurrence, pos):
             return tagged.alternatives
     return []
 
 
-def _occurrences(text: str, word: str, pos: str | None) -> Iterator[tuple[str, int, int]]:
+def _occurrences(
+    tagger: Tagger, text: str, word: str, pos: str | None
+) -> Iterator[tuple[str, int, int]]:
     """Texts, with the word's span: first as written, then inflected, then added at the end."""
     pieces = word.replace("_", " ").split()
     if not pieces:
@@ -92,7 +102,7 @@ def _occurrences(text: str, word: str, pos: str | None) -> Iterator[tuple[str, i
             break
 
     lemma = "_".join(pieces).lower()
-    for tagged in _tagger().tag(text):
+    for tagged in tagger.tag(text):
         if tagged.lemma == lemma and pos in (None, *_SYNSET_POS[tagged.pos]):
             yield text, tagged.start, tagged.end
             break
@@ -114,12 +124,14 @@ def simple_lesk(
     keepscore: bool = False,
     normalizescore: bool = False,
     from_cache: bool = True,
+    *,
+    model: ModelChoice = None,
 ) -> Any:
     """NLTK's `Synset`, or None. With `keepscore` it is (probability, `Synset`).
 
     `nbest` gives a list of all the word's, the likeliest first. The other options have no effect.
     """
-    scored = _scored_synsets(context_sentence, ambiguous_word, pos)
+    scored = _scored_synsets(_tagger(model), context_sentence, ambiguous_word, pos)
     if not scored:
         return None
     answers = scored if keepscore else [synset for _, synset in scored]
@@ -141,21 +153,27 @@ def cosine_lesk(
     nbest: bool = False,
     from_cache: bool = True,
     keepscore: bool = False,
+    *,
+    model: ModelChoice = None,
 ) -> Any:
     """As `simple_lesk`, except that `nbest` always comes with the scores, as pywsd's does."""
     keepscore = keepscore or nbest
-    return simple_lesk(context_sentence, ambiguous_word, pos, nbest=nbest, keepscore=keepscore)
+    return simple_lesk(
+        context_sentence, ambiguous_word, pos, nbest=nbest, keepscore=keepscore, model=model
+    )
 
 
 @forks_held_back()
-def _scored_synsets(text: str, word: str, pos: str | None) -> list[tuple[float, Any]]:
+def _scored_synsets(
+    tagger: Tagger, text: str, word: str, pos: str | None
+) -> list[tuple[float, Any]]:
     """As in pywsd, a `pos` that the word can't have is ignored.
 
     Without one, the synsets of its other parts of speech come last, with a probability of 0.
     """
     synsets = nltk_synsets(word.replace(" ", "_"))
     fitting = [synset for synset in synsets if synset.pos() in _SYNSET_POS.get(pos or None, "")]
-    senses = _ranked_senses(text, word, pos or None if fitting else None)
+    senses = _ranked_senses(tagger, text, word, pos or None if fitting else None)
     scored = {sense.synset: sense.probability for sense in senses}
     others = [synset for synset in dict.fromkeys(fitting or synsets) if synset not in scored]
     return [(scored.get(synset, 0.0), synset) for synset in [*scored, *others]]
@@ -170,6 +188,8 @@ def disambiguate(
     prefersNone: bool = True,  # noqa: N803
     from_cache: bool = True,
     tokenizer: Callable[[str], Iterable[str]] | None = None,
+    *,
+    model: ModelChoice = None,
 ) -> list[tuple[Any, ...]]:
     """(token, NLTK's `Synset` or None) for each token; with `keepLemmas`, its lemma in between.
 
@@ -177,7 +197,8 @@ def disambiguate(
     pywsd's algorithms have no effect.
     """
     tokens = list((tokenizer or _treebank_tokens)(sentence))
-    words = _tagger().tag_tokens(tokens)
+    tagger = _tagger(model)
+    words = tagger.tag_tokens(tokens)
     word_at = {place: word for word in words for place in range(word.start, word.end)}
     tagged = []
     for place, token in enumerate(tokens):
@@ -186,7 +207,7 @@ def disambiguate(
             synset = word.synset
         else:
             lemma = token.lower()
-            synset = None if prefersNone else _mark(token)
+            synset = None if prefersNone else _mark(tagger, token)
         tagged.append((token, lemma, synset) if keepLemmas else (token, synset))
     return tagged
 
@@ -209,7 +230,7 @@ def _treebank_tokens(text: str) -> list[str]:
     return tokens
 
 
-def _mark(token: str) -> str:
+def _mark(tagger: Tagger, token: str) -> str:
     frequent = shipped().featurize.shapes.ids([token.lower()]) != [UNKNOWN]
-    known = frequent or _tagger().tag_span(token, 0, len(token))
+    known = frequent or tagger.tag_span(token, 0, len(token))
     return _SKIPPED if known or not any(map(str.isalnum, token)) else _UNKNOWN

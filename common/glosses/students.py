@@ -1,7 +1,6 @@
 """What the models that learn from a teacher's labels share."""
 
 import io
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from wsd_tag.arguments import Arguments
 from wsd_tag.arrays import Arrays
 from wsd_tag.compact import save_compact
 from wsd_tag.folder import MANIFEST
-from wsd_tag.instances import Ranker
+from wsd_tag.loading import load_portable
 from wsd_tag.vocabulary import Vocabulary
 
 
@@ -50,18 +49,13 @@ def teacher_senses(labels: Labels) -> np.ndarray:
 
 
 def scored_export(
-    arrays: Arrays,
-    levels: float,
-    name: str,
-    load: Callable[[RunFolder], Ranker],
-    task: Task,
-    folder: RunFolder,
+    arrays: Arrays, levels: float, name: str, task: Task, folder: RunFolder
 ) -> dict[str, Any]:
-    """Writes the model in 8 bits as the file `name`, and scores what `load` makes of that."""
+    """Writes the model in 8 bits as the file `name`, and scores that file."""
     buffer = io.BytesIO()
     save_compact(arrays, buffer, levels)
     folder.write(name, buffer.getbuffer())
-    system = load(folder)
+    system = load_portable(folder)
     return {
         "compact_dev": task.dev_scores(system.predict(task.all_dev)),
         "compact_bytes": buffer.getbuffer().nbytes,

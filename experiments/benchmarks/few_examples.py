@@ -1,4 +1,4 @@
-"""How well the shipped tagger learns a corpus's own senses from a few examples of each."""
+"""How well a shipped model learns a corpus's own senses from a few examples of each."""
 
 import collections
 import random
@@ -43,8 +43,8 @@ def _accuracy(tagger: Tagger, instances: list[Example], count: int, seed: int) -
     return 100 * right / len(left_over)
 
 
-def curve(workload: Workload) -> Iterator[Line]:
-    tagger = wsd_tag.load()
+def curve(workload: Workload, model: str) -> Iterator[Line]:
+    tagger = wsd_tag.load(model)
     corpora = {}
     for name in load.LEXICAL_SAMPLES:
         numbered = enumerate(load.corpus(name).value)

@@ -1,4 +1,4 @@
-"""Each way to call the shipped tagger, beside `tag_many`: on one sentence, and on much text.
+"""Each way to call a shipped model, beside `tag_many`: on one sentence, and on much text.
 
 Each runs in a process of its own. For the large input, the time includes start-up.
 """
@@ -36,9 +36,9 @@ _COMMANDS = {  # the flags, and which of the files is read
 type _Work = Callable[[list[str]], object]
 
 
-def _work(name: str) -> _Work:
+def _work(model: str, name: str) -> _Work:
     """A function that gets the words of all its texts through one interface, and keeps none."""
-    tagger = wsd_tag.load()
+    tagger = wsd_tag.load(model)
 
     def spans(texts: list[str]) -> None:
         text = "\n".join(texts)
@@ -54,7 +54,7 @@ def _work(name: str) -> _Work:
         import spacy
 
         pipeline = spacy.blank("en")
-        pipeline.add_pipe("wsd")
+        pipeline.add_pipe("wsd", config={"model": model})
         return lambda texts: sum(map(len, pipeline.pipe(texts)))
     if name == "spaCy's tokeniser alone":
         import spacy
@@ -77,9 +77,9 @@ def _texts(word_count: int) -> list[str]:
     return [" ".join(words[at : at + _TEXT_WORDS]) for at in range(0, len(words), _TEXT_WORDS)]
 
 
-def _call_milliseconds(name: str, calls: int) -> float:
+def _call_milliseconds(model: str, name: str, calls: int) -> float:
     """Each call has a new text, so that none is answered from a cache."""
-    work = _work(name)
+    work = _work(model, name)
     work([SENTENCE])
     started = time.perf_counter()
     for number in range(calls):
@@ -87,8 +87,8 @@ def _call_milliseconds(name: str, calls: int) -> float:
     return round(1000 * (time.perf_counter() - started) / calls, 2)
 
 
-def _round_trip_milliseconds(calls: int) -> float:
-    command = [sys.executable, "-m", "experiments.tag", "--lines"]
+def _round_trip_milliseconds(model: str, calls: int) -> float:
+    command = [sys.executable, "-m", "experiments.tag", f"--model={model}", "--lines"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
         times = []
@@ -100,7 +100,7 @@ def _round_trip_milliseconds(calls: int) -> float:
     return round(1000 * (times[-1] - times[0]) / calls, 2)
 
 
-def interfaces(workload: Workload) -> Iterator[Line]:
+def interfaces(workload: Workload, model: str) -> Iterator[Line]:
     word_count, calls = (_SAMPLE_WORDS, 2) if workload.sample else (_WORDS, _CALLS)
     texts = _texts(word_count)
     names = ["tag_many", "tag_spans", "word_at", "adapted"]
@@ -121,15 +121,25 @@ def interfaces(workload: Workload) -> Iterator[Line]:
             return {"name": name, "cost": round(seconds / usual_seconds, 2), **figures}
 
         def program(name: str) -> list[object]:
-            return ["-m", __name__, name, Path(scratch, "texts.txt")]
+            return ["-m", __name__, model, name, Path(scratch, "texts.txt")]
 
         for name in names:
             # Not in this process, whose size would count towards each child's peak memory.
-            command = [sys.executable, "-m", __name__, name, "--calls", str(calls)]
+            command = [sys.executable, "-m", __name__, model, name, "--calls", str(calls)]
             yield line(name, program(name), sentence_ms=float(subprocess.check_output(command)))
         for name, (flags, file_name) in _COMMANDS.items():
-            more = {"sentence_ms": _round_trip_milliseconds(calls)} if "--lines" in flags else {}
-            arguments = ["-m", "experiments.tag", *flags, Path(scratch, file_name)]
+            more = (
+                {"sentence_ms": _round_trip_milliseconds(model, calls)}
+                if "--lines" in flags
+                else {}
+            )
+            arguments = [
+                "-m",
+                "experiments.tag",
+                f"--model={model}",
+                *flags,
+                Path(scratch, file_name),
+            ]
             yield line(name, [*arguments], **more)
         two_jobs = line("two jobs", program("two jobs"))
         yield two_jobs
@@ -140,17 +150,17 @@ def interfaces(workload: Workload) -> Iterator[Line]:
             yield {"name": "two_jobs_vs_one_core", "ratio": ratio}
 
 
-def _main(name: str, path: str) -> None:
+def _main(model: str, name: str, path: str) -> None:
     if name == "one core" and len(cores := os.sched_getaffinity(0)) > 1:
         # A new program, as libraries count the cores when they are imported.
         os.sched_setaffinity(0, {min(cores)})
         os.execv(sys.executable, sys.orig_argv)
-    _work(name)(Path(path).read_text("utf-8").split("\n"))
+    _work(model, name)(Path(path).read_text("utf-8").split("\n"))
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case [name, "--calls", calls]:
-            print(_call_milliseconds(name, int(calls)))
-        case [name, path]:
-            _main(name, path)
+        case [model, name, "--calls", calls]:
+            print(_call_milliseconds(model, name, int(calls)))
+        case [model, name, path]:
+            _main(model, name, path)

@@ -1,4 +1,4 @@
-"""The shipped tagger's accuracy from plain text, with no spans, lemmas or tags given."""
+"""A shipped model's accuracy from plain text, with no spans, lemmas or tags given."""
 
 import collections
 import functools
@@ -143,9 +143,9 @@ def _supersense_accuracy(tagger: Tagger, sentences: Sequence[Sentence]) -> dict[
     return {name: round(100 * statistics.mean(own), 1) for name, own in marks.items()}
 
 
-def accuracy(workload: Workload) -> Iterator[Line]:
+def accuracy(workload: Workload, model: str) -> Iterator[Line]:
     task = load_task(TaskSettings())
-    tagger = wsd_tag.load()
+    tagger = wsd_tag.load(model)
     for name, sentences in (("ALL", task.test), (HELD_OUT, fully_labelled(task.dev[HELD_OUT]))):
         documents = plain_documents(sentences, task.inventory)
         texts = [document.text for document in documents]

@@ -14,11 +14,11 @@ from experiments.benchmarks.tagging import pywsd, synset_of
 from experiments.benchmarks.workloads import Workload
 from experiments.recipes import BASELINE, RECIPES, folder_name
 from wsd_tag import kinds
-from wsd_tag.loading import load_system
+from wsd_tag.loading import load_shipped, load_system
 from wsd_tag.records import Sentence, System, targets_of
+from wsd_tag.shipped import MODELS
 
-_SHIPPED = "fast"  # the result whose model comes with the package, and so needs no run folder
-_ACCURATE = "accurate"  # the result that the shipped model is compared with
+_ACCURATE = "accurate"  # the result that the shipped models are compared with
 _VECTOR_WIDTH = 300  # of the prepared word vectors
 _SECONDS = 2.0
 
@@ -33,14 +33,15 @@ def systems(workload: Workload) -> Iterator[Line]:
     """The baselines, the models that have a finished run in `workload.runs`, and the peers."""
     baselines = [name for name, recipe in RECIPES.items() if recipe.kind == BASELINE]
     rates = {}
-    for name in (*baselines, *trained_systems(workload), _SHIPPED):
+    for name in (*baselines, *trained_systems(workload), *workload.models):
         rates[name] = measure("systems.one", workload, name)
         yield {"name": name, **rates[name]}
     yield from _peers(workload)
 
     if _ACCURATE in rates:
         accurate = rates[_ACCURATE]["targets/s"]
-        yield _ratio("fast_vs_accurate", rates[_SHIPPED]["targets/s"], accurate)
+        for name in workload.models:
+            yield _ratio(f"{name}_vs_accurate", rates[name]["targets/s"], accurate)
         if encoder := rates[_ACCURATE].get("bare encoder"):
             yield _ratio("accurate_vs_encoder", accurate, encoder)
 
@@ -50,7 +51,7 @@ def trained_systems(workload: Workload) -> list[str]:
     first_results: dict[tuple[str, str | None], str] = {}
     for name in RECIPES:
         folder = _folder(workload, name)
-        if name != _SHIPPED and folder.has(RESULT):
+        if name not in MODELS and folder.has(RESULT):
             manifest = folder.manifest()
             if manifest["model"] in kinds.names():
                 design = (manifest["model"], manifest["settings"].get("model"))
@@ -77,8 +78,8 @@ def _system(workload: Workload, name: str) -> System:
     if name in BASELINES:
         vectors = load.vectors("prepared", _VECTOR_WIDTH).value
         return BASELINES[name](load_task(TaskSettings(held_out=0)), lambda: vectors)
-    if name == _SHIPPED:
-        return load_system()
+    if name in MODELS:
+        return load_shipped(name)
     return load_system(_folder(workload, name).path)
 
 

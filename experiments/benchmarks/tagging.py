@@ -1,4 +1,4 @@
-"""The shipped tagger's speed, start-up and memory on plain text, beside pywsd's."""
+"""The shipped models' speed, start-up and memory on plain text, beside pywsd's."""
 
 import json
 import statistics
@@ -10,7 +10,7 @@ from typing import Any
 
 import wsd_tag
 from common.resources import store
-from experiments.benchmarks.comparisons import Line, sides, versus
+from experiments.benchmarks.comparisons import Line, Sides, sides, versus
 from experiments.benchmarks.shell import median_cost, timed
 from experiments.benchmarks.workloads import Workload
 from wsd_tag.errors import WsdError
@@ -54,7 +54,21 @@ def speed(workload: Workload) -> Iterator[Line]:
     text = (store.folder("abc") / "science.txt").read_text("latin-1")
     sentences = by_sentence(" ".join(text.split()[:_SAMPLE_WORDS]))
     word_count = sum(len(sentence.split()) for sentence in sentences)
-    tagger = wsd_tag.load()
+    theirs = {}
+    if workload.pywsd:
+        runs = [pywsd(workload, texts=sentences) for _ in range(_PYWSD_RUNS)]
+        rates = {"rates": [word_count / run["seconds"] for run in runs], "peak_mb": None}
+        theirs = sides({f"pywsd {runs[0]['version']}": rates}, "rates")
+    for model in workload.models:
+        yield from _model_speed(workload, model, sentences, theirs)
+
+
+def _model_speed(
+    workload: Workload, model: str, sentences: list[str], theirs: Sides
+) -> Iterator[Line]:
+    tagger = wsd_tag.load(model)
+    job = "tag" if model == "fast" else model
+    word_count = sum(len(sentence.split()) for sentence in sentences)
 
     def tag_all() -> float:
         list(tagger.tag_many(sentences))
@@ -64,25 +78,22 @@ def speed(workload: Workload) -> Iterator[Line]:
         tagger.tag(SENTENCE)
         return 1
 
-    ours = sides({"ours": {"rates": workload.rates(tag_all), "peak_mb": None}}, "rates")
-    if workload.pywsd:
-        runs = [pywsd(workload, texts=sentences) for _ in range(_PYWSD_RUNS)]
-        rates = {"rates": [word_count / run["seconds"] for run in runs], "peak_mb": None}
-        theirs = sides({f"pywsd {runs[0]['version']}": rates}, "rates")
-        yield versus("tag_vs_pywsd", "words/s", ours, theirs)
+    if theirs:
+        ours = sides({model: {"rates": workload.rates(tag_all), "peak_mb": None}}, "rates")
+        yield versus(f"{job}_vs_pywsd", "words/s", ours, theirs)
 
     sentences_per_second = statistics.median(workload.rates(tag_one, seconds=0.5))
-    yield {"name": "tag_sentence", "ms": round(1000 / sentences_per_second, 2)}
+    yield {"name": f"{job}_sentence", "ms": round(1000 / sentences_per_second, 2)}
 
     starts = {
-        "Python": ["-c", f"import wsd_tag; wsd_tag.load().tag({SENTENCE!r})"],
-        "command": ["-m", "experiments.tag", SENTENCE],
+        "Python": ["-c", f"import wsd_tag; wsd_tag.load({model!r}).tag({SENTENCE!r})"],
+        "command": ["-m", "experiments.tag", f"--model={model}", SENTENCE],
     }
     seconds = {name: median_cost(arguments)["seconds"] for name, arguments in starts.items()}
-    yield {"name": "tag_first_result", "seconds": seconds}
+    yield {"name": f"{job}_first_result", "seconds": seconds}
 
 
-def long_input(workload: Workload) -> Iterator[Line]:
+def long_input(workload: Workload, model: str) -> Iterator[Line]:
     """Whole processes, on news text that is repeated."""
     files = [*store.folder("abc").glob("*.txt"), *store.folder("reuters").glob("t*/*")]
     text = "\n\n".join(path.read_text("latin-1") for path in sorted(files)).replace("\0", "")
@@ -90,12 +101,13 @@ def long_input(workload: Workload) -> Iterator[Line]:
     word_count = copies * len(text.split())
     script = (
         "import sys, wsd_tag\n"
-        "for _ in wsd_tag.load().tag_stream(open(sys.argv[1], encoding='utf-8')): pass"
+        f"for _ in wsd_tag.load({model!r}).tag_stream(open(sys.argv[1], encoding='utf-8')): pass"
     )
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "long.txt")
         path.write_text(text * copies, encoding="utf-8")
-        for name, program in (("python", ["-c", script]), ("command", ["-m", "experiments.tag"])):
+        command = ["-m", "experiments.tag", f"--model={model}"]
+        for name, program in (("python", ["-c", script]), ("command", command)):
             seconds, peak = timed([*program, path])
             rate = round(word_count / seconds)
             yield {

@@ -1,4 +1,4 @@
-"""How the shipped tagger's spans agree with the tags that people gave a treebank's text."""
+"""How a shipped model's spans agree with the tags that people gave a treebank's text."""
 
 import collections
 import importlib.util
@@ -92,16 +92,16 @@ def _figures(documents: Sequence[_Document], tagged: Sequence[Sequence[Word]]) -
     return {name: round(100 * statistics.mean(own), 1) for name, own in marks.items() if own}
 
 
-def word_finding(workload: Workload) -> Iterator[Line]:
+def word_finding(workload: Workload, model: str) -> Iterator[Line]:
     if not workload.treebank:
         raise WsdError("--treebank: the suite web_text needs one, such as en_ewt-ud-dev.conllu")
     documents = _documents(workload.treebank)
     texts = [document.text for document in documents]
-    yield {"name": "web_text", **_figures(documents, list(wsd_tag.load().tag_many(texts)))}
+    yield {"name": "web_text", **_figures(documents, list(wsd_tag.load(model).tag_many(texts)))}
     if importlib.util.find_spec(_PIPELINE):
         import spacy
 
         pipeline = spacy.load(_PIPELINE)
-        pipeline.add_pipe("wsd")
+        pipeline.add_pipe("wsd", config={"model": model})
         tagged = [[span._.wsd for span in own.spans["wsd"]] for own in pipeline.pipe(texts)]
         yield {"name": f"web_text after {_PIPELINE}", **_figures(documents, tagged)}

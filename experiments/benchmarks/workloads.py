@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from wsd_tag.shipped import MODELS
+
 WINDOWS = 5
 _WINDOW_STEPS = 20
 
@@ -16,6 +18,7 @@ class Workload(NamedTuple):
     pywsd: str = ""  # a Python that has it
     runs: str = ""  # the folder of run folders
     treebank: str = ""  # a CoNLL-U file
+    models: tuple[str, ...] = tuple(MODELS)  # the shipped ones that are wanted
 
     def interleaved(
         self, works: Sequence[Callable[[], float]], seconds: float = 2.0

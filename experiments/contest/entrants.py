@@ -11,10 +11,10 @@ from common.formats.labels import SEMCOR_TOLERANCE, require_labels
 from common.formats.readers import CORPUS_SUFFIXES, is_semcor
 from common.resources import load
 from wsd_tag.errors import WsdError
-from wsd_tag.fast import SHIPPED
 from wsd_tag.inventory import Inventory
 from wsd_tag.loading import load_system
 from wsd_tag.records import Sentence, gold_of
+from wsd_tag.shipped import WORDNET
 
 _GOLD_SUFFIX = ".gold.key.txt"
 
@@ -22,7 +22,7 @@ _GOLD_SUFFIX = ".gold.key.txt"
 @functools.cache
 def shipped_wordnet() -> Inventory:
     """WordNet 3.0's words and keys, without glosses. They need no prepared data."""
-    with np.load(SHIPPED) as model:
+    with np.load(WORDNET) as model:
         return Inventory({name: model[name] for name in ("name", "words", "word_starts", "keys")})
 
 

@@ -13,6 +13,7 @@ from common.glosses.students import student_lessons, teacher_senses
 from common.lexicon.vectors import WordVectors, known_words, principal_components
 from common.text.overlap import OverlapFilter
 from common.training.devices import Cluster
+from common.training.folder import INVENTORY
 from fofe_wsd.fast.batches import FastBatches
 from fofe_wsd.fast.model import FastModel
 from wsd_tag.arrays import Arrays, pack_lines
@@ -39,7 +40,7 @@ class FastJob(GlossJob):
         words = known_words(vectors, settings.vocabulary_size, task.train, inventory)
         vocabulary = Vocabulary(words)
         table = principal_components(vectors.table(vocabulary.words), settings.components)
-        self._untrained = inventory.arrays | {
+        self._untrained = {
             "settings": _packed_settings(settings),
             "vocabulary": pack_lines(vocabulary.words),
             "vectors": table,
@@ -53,12 +54,15 @@ class FastJob(GlossJob):
         with cluster.strategy.scope():
             self.model = FastModel(settings, table.shape[1], senses, dtype=cluster.policy)
 
+    def fixed_files(self) -> dict[str, Arrays]:
+        return {INVENTORY: self._task.inventory.arrays}
+
     def arrays(self) -> Arrays:
-        """The whole model, as `FastSystem` takes it."""
+        """As `FastSystem` takes them."""
         return self._untrained | self.model.arrays()
 
     def current_system(self) -> FastSystem:
-        return FastSystem(self.arrays())
+        return FastSystem(self.arrays(), self._task.inventory)
 
 
 def _packed_settings(settings: FastSettings) -> np.ndarray:

@@ -15,7 +15,7 @@ from wsd_tag.arguments import Arguments
 from wsd_tag.fast import COMPACT
 from wsd_tag.fast.settings import FastSettings
 from wsd_tag.instances import Ranker
-from wsd_tag.loading import load_fast
+from wsd_tag.loading import load_portable
 
 if TYPE_CHECKING:
     from common.training.devices import Cluster
@@ -42,7 +42,7 @@ class FastKind(Kind):
         return Inputs({"labels": labels_source, "vectors": vectors_source}, make_job)
 
     def conclude(self, job: FastJob, task: Task, folder: RunFolder) -> dict[str, Any]:
-        return scored_export(job.arrays(), job.settings.levels, COMPACT, load_fast, task, folder)
+        return scored_export(job.arrays(), job.settings.levels, COMPACT, task, folder)
 
     def load(self, folder: RunFolder, precision: str) -> Ranker:
-        return load_fast(folder)
+        return load_portable(folder)

@@ -20,6 +20,7 @@ from fofe_wsd.frontend.labels import Labeller, Verdicts
 from fofe_wsd.frontend.lessons import Lesson, corpus_lessons
 from fofe_wsd.frontend.model import ReadingModel
 from fofe_wsd.frontend.settings import FrontEndSettings
+from fofe_wsd.frontend.states import StateSource
 from wsd_tag.arrays import Arrays, pack_lines
 from wsd_tag.frontend.analysis import UNCALIBRATED, FrontEnd, Leanings, calibrated
 from wsd_tag.frontend.casing import MUTE, entry_cases, telling_cases
@@ -53,6 +54,7 @@ class FrontEndJob(Job):
         seed: int,
         cluster: Cluster,
         parsed: Sequence[Lesson] = (),
+        model: StateSource | None = None,
     ) -> None:
         self._task = task
         self._leanings = Leanings(*(getattr(settings, name) for name in Leanings._fields))
@@ -71,8 +73,10 @@ class FrontEndJob(Job):
         }
         if settings.modern:
             self._untrained["entry_cases"] = entry_cases(task.inventory)
+        if model:
+            self._untrained["states_of"] = pack_lines([model.fingerprint])
         featurize = Featurizer(self._untrained)
-        self._labeller = Labeller(featurize)
+        self._labeller = Labeller(featurize, model)
 
         self._batches = FrontEndBatches(self._labeller, lessons, settings.sentences_per_step, seed)
         self._untrained["counts"] = self._batches.counts
@@ -83,9 +87,12 @@ class FrontEndJob(Job):
         self.batch_size = len(tokens) // self.steps_per_epoch
 
         table = principal_components(vectors.table(vocabulary.words), settings.components)
+        sample = self._batches.batch(0, Share())
         keras.utils.set_random_seed(seed)
         with cluster.strategy.scope():
-            self.model = ReadingModel(settings, table * _VECTOR_SPREAD, len(featurize.shapes))
+            self.model = ReadingModel(
+                settings, table * _VECTOR_SPREAD, len(featurize.shapes), sample
+            )
 
     def arrays(self) -> Arrays:
         """The whole front end, as `FrontEnd` takes it."""
@@ -97,7 +104,7 @@ class FrontEndJob(Job):
         *_, sentences = self._task.dev.values()
         lessons = corpus_lessons(fully_labelled(sentences), self._task.inventory, tags=True)
         verdicts = self._labeller.verdicts(lessons)
-        choice = front_end.choice(verdicts.listing)
+        choice = front_end.choice(verdicts.listing, states=self._labeller.states(verdicts))
         is_right = verdicts.may_be_right[choice.chosen()]
         certainties = choice.found().certainty
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from common.nn.tensors import Tensor
 from fofe_wsd.frontend.lessons import NO_ENTRY, Lesson
+from fofe_wsd.frontend.states import StateSource
 from wsd_tag.frontend.features import HINTED_RIGHT, HINTED_WRONG, OUTCOMES, RIGHT, WRONG, Featurizer
 from wsd_tag.frontend.hints import agreement, token_hints
 from wsd_tag.frontend.lexicon import INFLECTIONS
@@ -51,8 +52,12 @@ class LabelledText(NamedTuple):
 
 
 class Labeller:
-    def __init__(self, featurize: Featurizer) -> None:
+    def __init__(self, featurize: Featurizer, model: StateSource | None = None) -> None:
         self.featurize = featurize
+        self._model = model
+
+    def states(self, verdicts: Verdicts) -> np.ndarray | None:
+        return self._model.states(verdicts.listing.tokens) if self._model else None
 
     def verdicts(self, lessons: Sequence[Lesson]) -> Verdicts:
         """A token with no right choice has no loss.
@@ -92,7 +97,7 @@ class Labeller:
         return counts
 
     def labelled(self, verdicts: Verdicts, counts: np.ndarray) -> LabelledText:
-        inputs = self.featurize(verdicts.listing, counts, verdicts.style)
+        inputs = self.featurize(verdicts.listing, counts, verdicts.style, self.states(verdicts))
         right_options = np.append(False, verdicts.may_be_right)[inputs["options"]]  # from 1
         gold = np.column_stack([verdicts.may_start_none, right_options])
         owner = verdicts.listing.tokens.owner

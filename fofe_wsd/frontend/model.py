@@ -10,7 +10,7 @@ from common.nn.tensors import Tensor
 from fofe_wsd.frontend.labels import LabelledBatch
 from fofe_wsd.frontend.settings import FrontEndSettings
 from wsd_tag.arrays import Arrays
-from wsd_tag.frontend.features import CLUES, FACTS, MODERN_CLUES, MODERN_FACTS, REACH
+from wsd_tag.frontend.features import REACH
 from wsd_tag.frontend.network import ABSENT, reading_scores
 
 _SHAPE_SIZE = 48
@@ -18,16 +18,24 @@ _READING_SIZE = 96
 
 
 class ReadingModel(keras.Model):
-    """`vectors` are the vocabulary's, and don't train. Each of `shape_count` shapes learns one."""
+    """`vectors` are the vocabulary's, and don't train. Each of `shape_count` shapes learns one.
+
+    The `sample` says how many clues and facts there are.
+    """
 
     rebuilt_weights = ("tokens_table",)  # from the word vectors
 
-    def __init__(self, settings: FrontEndSettings, vectors: np.ndarray, shape_count: int) -> None:
+    def __init__(
+        self,
+        settings: FrontEndSettings,
+        vectors: np.ndarray,
+        shape_count: int,
+        sample: LabelledBatch,
+    ) -> None:
         super().__init__(name="frontend", dtype="float32")
         token_size = settings.token_size
         window_size = settings.window_size
-        clues = CLUES + settings.modern * MODERN_CLUES
-        facts = FACTS + settings.modern * MODERN_FACTS
+        clues, facts = sample["clues"].shape[1], sample["facts"].shape[1]
         weight_shapes = {
             "tokens_table": vectors.shape,
             "shapes_table": (shape_count, _SHAPE_SIZE),

@@ -30,6 +30,9 @@ class FrontEndSettings(Settings):
     )
     text_tokens: int = setting(600_000, "Roughly, the most to take from each.", at_least=1)
     parser: str = setting("en_core_web_lg", "A spaCy pipeline's name or folder.", path=True)
+    states: str = setting(
+        "", "A balanced model's run folder. The front end then reads its states.", path=True
+    )
     eagerness: float = setting(0.0, "Added to the log odds of tagging a word, outside training.")
     multiword_bias: float = setting(0.0, "Likewise, for taking several tokens as one entry.")
     particle_bias: float = setting(0.0, "Likewise, for taking a verb with a distant particle.")

@@ -53,7 +53,7 @@ class BalancedJob(GlossJob):
         return {INVENTORY: self._task.inventory.arrays}
 
     def arrays(self) -> Arrays:
-        """The whole model, as `BalancedSystem` takes it."""
+        """As `BalancedSystem` takes them."""
         return {
             **encoder_files(self._encoder | self.model.block_arrays()),
             **self.model.head_arrays(),

@@ -15,7 +15,7 @@ from hcan.accurate.pretrained import Pretrained, optional
 from wsd_tag.arguments import Arguments
 from wsd_tag.balanced import EXPORTED
 from wsd_tag.instances import Ranker
-from wsd_tag.loading import load_balanced
+from wsd_tag.loading import load_portable
 from wsd_tag.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ class BalancedKind(Kind):
         return Inputs({"labels": labels_source, "encoder": encoder.provenance}, make_job)
 
     def conclude(self, job: BalancedJob, task: Task, folder: RunFolder) -> dict[str, Any]:
-        levels = job.settings.levels
-        return scored_export(job.arrays(), levels, EXPORTED, load_balanced, task, folder)
+        return scored_export(job.arrays(), job.settings.levels, EXPORTED, task, folder)
 
     def load(self, folder: RunFolder, precision: str) -> Ranker:
-        return load_balanced(folder)
+        return load_portable(folder)

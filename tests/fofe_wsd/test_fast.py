@@ -44,9 +44,9 @@ def task():
     return load_task(TaskSettings(train="sample"))
 
 
-def make_job(home, task):
+def make_job(home, task, *flags):
     settings = cli.parse(
-        ["--flagfile=fast_sample"],
+        ["--flagfile=fast_sample", *flags],
         "",
         FastSettings,
         ignoring=[label.TeacherSettings, *training.kind_named("fast").all_settings],
@@ -63,7 +63,7 @@ def make_job(home, task):
 def test_numpy_follows_the_equations_and_keras_agrees(home, task):
     job = make_job(home, task)
     w = job.arrays()
-    system = FastSystem(w)
+    system = FastSystem(w, task.inventory)
     instances, scores = system.scores(ambiguous_only(task.train, task.inventory))
     x = w["vectors"][instances.tokens]
     states = x + np.maximum(x @ w["token_in"] + w["token_bias"], 0) @ w["token_out"]
@@ -107,7 +107,7 @@ def test_static_shapes_change_no_loss(home, task):
     assert float(static["loss"]) == pytest.approx(float(plain["loss"]), rel=1e-5)
 
 
-def test_a_run_learns_and_its_compact_file_stands_alone(home, task, tmp_path):
+def test_a_run_learns_and_its_folder_stands_alone(home, task, tmp_path):
     fast_train.train([*FLAGS, f"--labels={home}/labels", f"--model_dir={tmp_path}/run"])
     run = shutil.move(tmp_path / "run", tmp_path / "moved")
     system = load_system(run)
@@ -117,9 +117,9 @@ def test_a_run_learns_and_its_compact_file_stands_alone(home, task, tmp_path):
     assert np.mean([answers[t.id] == t.senses for s in task.train for t in s.targets]) > 0.9
 
 
-def test_another_array_file_is_no_compact_model():
+def test_another_array_file_is_no_compact_model(task):
     with pytest.raises(WsdError, match=r"compact\.npz: damaged or in the wrong format"):
-        FastSystem({"calibration": np.ones(3)})
+        FastSystem({"calibration": np.ones(3)}, task.inventory)
 
 
 def test_labelling_resumes_and_refuses_a_mismatch(home, tmp_path):

@@ -24,6 +24,8 @@ from wsd_tag.balanced.pieces import Cutter, Pieces
 from wsd_tag.glosses.candidates import ambiguous_only
 from wsd_tag.glosses.portable import Text
 from wsd_tag.loading import load_system
+from wsd_tag.tagging.model import Model
+from wsd_tag.tagging.parts import Part
 
 pytest.importorskip("ctranslate2")
 TEXT = "She went to the bank. They play bass by the river."
@@ -135,6 +137,19 @@ def test_raw_text_and_a_corpus_get_the_same_probabilities_in_any_thread(home):
             assert word.probability == pytest.approx(expected.max(), abs=1e-5)
     assert [*tagger.tag_many(["", "?", text])] == [[], [], [word]]
     assert tagger.tag("") == []
+
+
+def test_a_front_end_learns_to_read_its_states(home, tmp_path):
+    flags = ["--flagfile=frontend_sample", f"--states={home}/run", f"--model_dir={tmp_path}"]
+    training.train("frontend", flags)
+    model = Model(load_system(home / "run"), tmp_path / "frontend.npz")
+    [words] = model.words([[Part(TEXT)]])
+    assert [word.text for word in words] == ["bank", "play", "bass"]
+
+    listing = model.front_end.listing([TEXT])
+    states = model.reader.encoded(listing.tokens).states
+    usual, confused = (model.front_end.choice(listing, states=own) for own in (states, -states))
+    assert np.abs(usual._scores - confused._scores).max() > 0.1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")

@@ -14,7 +14,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fofe_wsd
-from wsd_tag.loading import load_system
+from wsd_tag.loading import load_shipped
 from wsd_tag.tagging.synsets import nltk_wordnet
 from wsd_tag.tagging.tagger import Tagger
 
@@ -32,7 +32,7 @@ class Paused:
     """The shipped model, which waits to be let go each time that it is asked."""
 
     def __init__(self, stateless):
-        self.system, self.stateless = load_system(), stateless
+        self.system, self.stateless = load_shipped("fast"), stateless
         self.inventory = self.system.inventory
         self.entered, self.go = threading.Event(), threading.Event()
 

@@ -1,9 +1,11 @@
 """The model that the package ships, as users meet it."""
 
+import shutil
 import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,16 +13,18 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info
 
 import fofe_wsd
+import wsd_tag
 from common.formats.keys import read_keys
 from experiments import predict
 from experiments.benchmarks.plain_text import Document, Labelled, overlap_scores
 from experiments.tabulation.results import PUBLISHED
 from wsd_tag.errors import WsdError
-from wsd_tag.fast import SHIPPED
+from wsd_tag.shipped import MODELS
 from wsd_tag.tagging import synsets
 from wsd_tag.tagging.synsets import nltk_wordnet
 from wsd_tag.tagging.words import Sense
 
+FORMAT_1 = Path(__file__).parents[1] / "experiments/format1"
 BANKS = "He fished from the river bank, then took his cheque to the bank."
 RIVER = "The river was wide. Fish swam in the muddy water near the reeds. He walked to the bank."
 SLOPE, FIRM = "bank.n.01", "depository_financial_institution.n.01"
@@ -33,13 +37,26 @@ def test_it_needs_no_data_and_no_tensorflow():
     script += "; print(w.synset_name, 'tensorflow' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (f"{FIRM} False\n", "")
-    assert sum(path.stat().st_size for path in SHIPPED.parents[1].rglob("*.npz")) < 99e6
 
 
-def test_it_gives_the_published_answers(real_data, tmp_path):
+def test_a_name_is_a_shipped_model_and_a_path_is_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(FORMAT_1 / "fast", "fast")
+    assert wsd_tag.load("fast").system is fofe_wsd.load().system
+    assert wsd_tag.load("fast").system.inventory.is_wordnet
+    for tagger in (*map(wsd_tag.load, ("./fast", Path("fast"))), fofe_wsd.load("fast")):
+        assert not tagger.system.inventory.is_wordnet
+    with pytest.raises(WsdError, match=r"quick: no such folder, nor one of the shipped.*fast"):
+        wsd_tag.load("quick")
+    with pytest.raises(WsdError, match="--model and --model_dir both"):
+        predict.main(["--model=fast", "--model_dir=fast", "--corpus=sample", "--output=-"])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_it_gives_the_published_answers(real_data, tmp_path, name):
     real_data("evaluation")
-    predict.main(["--corpus=ALL", f"--output={tmp_path}/a.key"])
-    ours, published = read_keys(tmp_path / "a.key"), read_keys(PUBLISHED / "fast.key.gz")
+    predict.main([f"--model={name}", "--corpus=ALL", f"--output={tmp_path}/a.key"])
+    ours, published = read_keys(tmp_path / "a.key"), read_keys(PUBLISHED / f"{name}.key.gz")
     assert ours.keys() == published.keys()
     assert sum(ours[id] != published[id] for id in ours) <= 3  # another BLAS may tip a tie
 

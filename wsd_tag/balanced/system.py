@@ -11,6 +11,7 @@ from wsd_tag.balanced import EXPORTED
 from wsd_tag.balanced.encoder import Encoder
 from wsd_tag.balanced.network import contexts
 from wsd_tag.balanced.pieces import Cutter
+from wsd_tag.compact import expanded
 from wsd_tag.glosses.portable import Encoded, PortableSystem, Text
 from wsd_tag.instances import Instances, encode
 from wsd_tag.inventory import Inventory
@@ -22,14 +23,13 @@ _REQUIRED = (*ENCODER_FILES, "tokenizer", "row_length", "hidden", "senses", "cal
 
 
 class BalancedSystem(PortableSystem):
-    def __init__(self, arrays: Arrays, inventory: Inventory) -> None:
-        require_arrays(arrays, _REQUIRED, EXPORTED)
-        super().__init__(inventory, Vocabulary(()), arrays["senses"])
-        self.calibration = arrays["calibration"]
-        self._weights = {name: own for name, own in arrays.items() if name not in ENCODER_FILES}
-        self._cutter = Cutter(arrays["tokenizer"], int(arrays["row_length"]))
-        files = {name: arrays[name].tobytes() for name in ENCODER_FILES}
-        self._encoder = Encoder(files, self._cutter, width=len(arrays["hidden"]))
+    def __init__(self, stored: Arrays, inventory: Inventory) -> None:
+        require_arrays(stored, _REQUIRED, EXPORTED)
+        super().__init__(stored, inventory, Vocabulary(()))
+        self._weights = expanded(stored, leaving=(*ENCODER_FILES, "tokenizer", "senses"))
+        self._cutter = Cutter(stored["tokenizer"], int(stored["row_length"]))
+        files = {name: stored[name].tobytes() for name in ENCODER_FILES}
+        self._encoder = Encoder(files, self._cutter, width=len(stored["hidden"]))
 
     def encoded(self, text: Text) -> Encoded:
         return Encoded(text.tokens, self._encoder.token_states(self._cutter.cut(text)))

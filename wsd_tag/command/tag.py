@@ -6,7 +6,7 @@ wsd-tag --column=text --id=id --format=csv tickets.csv > senses.csv
 
 An argument is a file, or else a text; one that looks like a file's name must be a file. Without
 any, or for -, it reads standard input. A terminal gets a table, and a pipe gets JSON Lines.
-Without --model_dir it uses the shipped model. This is also python -m experiments.tag.
+This is also python -m experiments.tag.
 """
 
 import dataclasses
@@ -20,9 +20,9 @@ from wsd_tag.command.formats.fields import FIELDS, Format
 from wsd_tag.command.inputs import Input, inputs_of
 from wsd_tag.command.pieces import Piece
 from wsd_tag.errors import WsdError
-from wsd_tag.folder import FolderSettings
 from wsd_tag.settings import Settings, setting
-from wsd_tag.tagging.tagger import load
+from wsd_tag.shipped import ModelSettings, chosen_folder
+from wsd_tag.tagging.tagger import load, load_folder
 
 _FORMATS: dict[str, type[Format]] = {
     "table": plain.Table,
@@ -57,7 +57,8 @@ class TagSettings(Settings):
 
 
 def main(argv: Sequence[str]) -> None:
-    arguments = flags.parse(argv, __doc__, FolderSettings, TagSettings, positional=None)
+    arguments = flags.parse(argv, __doc__, ModelSettings, TagSettings, positional=None)
+    folder = chosen_folder(arguments)
     settings = arguments.settings(TagSettings)
     inputs = inputs_of(arguments.positional or ["-"], settings.encoding or "utf-8")
     is_typed = len(inputs) == 1 and inputs[0].is_typed and not settings.column
@@ -65,7 +66,7 @@ def main(argv: Sequence[str]) -> None:
     writer = _writer(settings, by_line)
     from tqdm import tqdm
 
-    tagger = load(arguments.optional("model_dir"))
+    tagger = load_folder(folder) if folder else load(arguments.settings(ModelSettings).model)
     output = console.Output(is_for_programs=writer.is_for_programs, opening=writer.opening())
     # None shows the bar where standard error is a terminal.
     hide_bar = True if sys.stdout.isatty() or is_typed else None

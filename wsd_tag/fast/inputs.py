@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 
 from wsd_tag.arrays import Arrays
+from wsd_tag.compact import Lookup
 from wsd_tag.fast.settings import FastSettings
 from wsd_tag.fofe.rows import RowBatch, TargetRows
 from wsd_tag.instances import Instances
@@ -31,7 +32,9 @@ class ContextBatch(RowBatch):
 class FastTables:
     """What the inputs of every text are made from."""
 
-    def __init__(self, settings: FastSettings, vectors: np.ndarray, inventory: Inventory) -> None:
+    def __init__(
+        self, settings: FastSettings, vectors: np.ndarray | Lookup, inventory: Inventory
+    ) -> None:
         """`vectors` has the frequent words first."""
         self.settings = settings
         self.vectors = vectors
@@ -85,14 +88,14 @@ class TextInputs:
 
 
 def _sentence_sums(
-    vectors: np.ndarray, tokens: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    vectors: np.ndarray | Lookup, tokens: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
     """[S, D]: the sum of each sentence's word vectors, in which frequent words count less."""
     ranks = tokens  # the vocabulary is in order of frequency
     weights = np.divide(ranks, ranks + _HALF_WEIGHT_RANK, dtype=np.float32)
     sums = np.empty((len(starts), vectors.shape[1]), np.float32)
     for total, start, end in zip(sums, starts.tolist(), ends.tolist(), strict=True):
-        sentence_vectors = vectors.take(tokens[start:end], axis=0)
+        sentence_vectors = vectors[tokens[start:end]]
         np.einsum("t,td->d", weights[start:end], sentence_vectors, out=total)
     return sums
 

@@ -22,8 +22,11 @@ def code_weights(settings: FastSettings) -> np.ndarray:
 def weight_shapes(settings: FastSettings, width: int) -> dict[str, tuple[int, ...]]:
     """`width` is D."""
     code_count = 2 * len(settings.forgetting_factors)
-    input_size = (code_count + 2) * width  # the codes, the topic and the target
+    code_size = settings.code_size or width
+    input_size = (code_count + 1) * code_size + width  # the codes, the topic and the target
+    narrowing = dict.fromkeys(("narrow_token", "narrow_topic"), (width, code_size))
     return {
+        **(narrowing if settings.code_size else {}),
         "token_in": (width, settings.token_size),
         "token_bias": (settings.token_size,),
         "token_out": (settings.token_size, width),
@@ -63,9 +66,12 @@ def contexts(
     last_states = ops.take(states, batch["ends"][:, 1], axis=0)
     targets = (first_states + last_states) * 0.5 + ops.matmul(pos, w["pos"])  # [T, D]
 
+    if "narrow_token" in w:  # most of the time goes on the hidden layer, which reads these
+        states = ops.matmul(states, w["narrow_token"])
+        topics = ops.matmul(topics, w["narrow_topic"])
     embeddings = ops.take(states, batch["tokens"], axis=0)
     slot_codes = codes(ops, table, embeddings, batch["sentences"], batch["first"], batch["last"])
-    slot_codes = ops.reshape(slot_codes, (-1, table.shape[1] * width))
+    slot_codes = ops.reshape(slot_codes, (-1, table.shape[1] * states.shape[1]))
     target_codes = ops.take(slot_codes, batch["chosen"], axis=0)  # [T, C × D]
 
     # One hidden layer, in which the target decides which units matter.

@@ -23,6 +23,9 @@ class FastSettings(Settings):
         5, "Sentences on each side that reach the topic code.", at_least=0, at_most=1000
     )
     token_size: int = setting(512, "Width of each token's layer.", at_least=1, at_most=2**14)
+    code_size: int = setting(
+        0, "Narrows each code and the topic to this width; 0 doesn't.", at_least=0, at_most=2**14
+    )
     hidden_size: int = setting(1024, "Width of the gated layer.", at_least=1, at_most=2**14)
     sense_size: int = setting(256, "Width of the sense vectors.", at_least=1, at_most=2**14)
     levels: float = setting(

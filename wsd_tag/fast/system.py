@@ -6,6 +6,7 @@ import numpy as np
 
 from wsd_tag import numpy_ops
 from wsd_tag.arrays import Arrays, require_arrays, unpack_lines
+from wsd_tag.compact import Lookup, expanded
 from wsd_tag.fast import COMPACT
 from wsd_tag.fast.inputs import FastTables, TextInputs
 from wsd_tag.fast.network import code_weights, contexts
@@ -15,22 +16,17 @@ from wsd_tag.instances import Instances
 from wsd_tag.inventory import Inventory
 from wsd_tag.vocabulary import Vocabulary
 
-_REQUIRED = (*Inventory.ARRAYS, "settings", "vocabulary", "vectors", "senses", "calibration")
+_REQUIRED = ("settings", "vocabulary", "vectors", "senses", "calibration")
 _ROWS = 96  # in a batch
 
 
 class FastSystem(PortableSystem):
-    """`arrays` are the whole model: settings, inventory, vocabulary, vectors and weights."""
-
-    def __init__(self, arrays: Arrays) -> None:
-        require_arrays(arrays, _REQUIRED, COMPACT)
-        inventory = Inventory({name: arrays[name] for name in Inventory.ARRAYS})
-        vocabulary = Vocabulary(unpack_lines(arrays["vocabulary"]))
-        super().__init__(inventory, vocabulary, arrays["senses"])
-        settings = FastSettings.from_values(json.loads(arrays["settings"].tobytes()))
-        self.arrays = arrays
-        self.calibration = arrays["calibration"]
-        self._tables = FastTables(settings, arrays["vectors"], inventory)
+    def __init__(self, stored: Arrays, inventory: Inventory) -> None:
+        require_arrays(stored, _REQUIRED, COMPACT)
+        super().__init__(stored, inventory, Vocabulary(unpack_lines(stored["vocabulary"])))
+        settings = FastSettings.from_values(json.loads(stored["settings"].tobytes()))
+        self._weights = expanded(stored, leaving=(*_REQUIRED, *Inventory.ARRAYS))
+        self._tables = FastTables(settings, Lookup(stored, "vectors"), inventory)
         self._table = code_weights(settings)
 
     def encoded(self, text: Text) -> Encoded:
@@ -42,6 +38,6 @@ class FastSystem(PortableSystem):
         for members, rows in inputs.rows.batches(_ROWS):
             batch = inputs.completed(members, rows)
             vectors[members] = contexts(
-                numpy_ops, self.arrays, self._table, batch, numpy_ops.no_dropout
+                numpy_ops, self._weights, self._table, batch, numpy_ops.no_dropout
             )
         return vectors

@@ -22,8 +22,8 @@ from wsd_tag.frontend.network import reading_scores
 from wsd_tag.frontend.rules import Listing
 from wsd_tag.frontend.sentences import sentences_of
 from wsd_tag.records import Sentence
+from wsd_tag.shipped import FRONT_END
 
-SHIPPED = Path(__file__).with_name("frontend.npz")
 UNCALIBRATED = np.array([1.0, 0.0])
 _LEAST_DOUBT = 1e-6
 _DISAGREEMENT = 3.0  # the log odds that a choice loses by going against a hint
@@ -50,10 +50,13 @@ class FrontEnd:
         self.lexicon = self.featurize.lexicon
         self.listing = self.featurize.listing
 
-    def choice(self, listing: Listing, hints: TokenHints | None = None) -> Choice:
+    def choice(
+        self, listing: Listing, hints: TokenHints | None = None, states: np.ndarray | None = None
+    ) -> Choice:
+        """`states` is as `Featurizer` takes it."""
         leanings = Leanings(*self.arrays["biases"].tolist())
         style = np.full(len(listing.tokens.texts), leanings.style)
-        batch = self.featurize(listing, self.arrays["counts"], style)
+        batch = self.featurize(listing, self.arrays["counts"], style, states)
         scores = reading_scores(numpy_ops, self.arrays, _pruned(batch), numpy_ops.no_dropout)
         if hints is not None:
             scores += _DISAGREEMENT * self._support(listing, hints)
@@ -96,5 +99,10 @@ def _pruned(batch: Arrays) -> Arrays:
 
 
 @functools.cache
+def load_front_end(path: Path) -> FrontEnd:
+    return FrontEnd(load_compact(path, path))
+
+
 def shipped() -> FrontEnd:
-    return FrontEnd(load_compact(SHIPPED, SHIPPED))
+    """The one that needs no model."""
+    return load_front_end(FRONT_END)

@@ -19,9 +19,8 @@ from wsd_tag.vocabulary import UNKNOWN, Vocabulary
 
 REACH = 4  # tokens on each side
 _FORMS = len(POS) * len(INFLECTIONS)  # a reading's form is its part of speech with its inflection
-CLUES = _FORMS + len(POS) + 2  # for each token
-FACTS = _FORMS + 8  # for each reading
-MODERN_CLUES, MODERN_FACTS = 6 + len(POS), 13  # those that a modern front end has as well
+_CLUES = _FORMS + len(POS) + 2  # for each token
+_FACTS = _FORMS + 8  # for each reading
 # The last axis of `counts`. Only a modern front end has the last two, which go by hints.
 RIGHT, WRONG, HINTED_RIGHT, HINTED_WRONG = OUTCOMES = range(4)
 _FAMILIAR = 300  # an entry that is wrong this often is also a function word or an auxiliary
@@ -45,13 +44,17 @@ def ending(token: str) -> str:
 
 
 class Featurizer:
-    """A modern front end, which has the array "entry_cases", sees case and split verbs."""
+    """A modern front end, which has the array "entry_cases", sees case and split verbs.
+
+    One with the array "states_of" also reads the states of the balanced model that this names.
+    """
 
     def __init__(self, arrays: Arrays) -> None:
         self.lexicon = Lexicon(arrays)
         self.vocabulary = Vocabulary(unpack_lines(arrays["vocabulary"]))
         self.shapes = Vocabulary(unpack_lines(arrays["shapes"]))  # frequent words, and endings
         self.is_modern = "entry_cases" in arrays
+        self.reads_states = "states_of" in arrays
         no_cases = np.zeros((len(self.lexicon.words), len(CASES)), bool)
         self.cases = arrays.get("entry_cases", no_cases)  # how each entry's senses are written
         self._hyphens = Hyphens(self.lexicon)
@@ -60,11 +63,14 @@ class Featurizer:
         tokens = Tokens.of([self._hyphens.joined(masked(text)) for text in texts])
         return listing_of(tokens, self.lexicon, split_verbs=self.is_modern)
 
-    def __call__(self, listing: Listing, counts: np.ndarray, style: np.ndarray) -> Arrays:
+    def __call__(
+        self, listing: Listing, counts: np.ndarray, style: np.ndarray, states: np.ndarray | None
+    ) -> Arrays:
         """The `ReadingBatch`.
 
         `counts` [entries, inflections, outcomes] is how each reading fared in training. `style` has
-        a number for each text: 0 for SemCor's conventions, and 1 for a parser's.
+        a number for each text: 0 for SemCor's conventions, and 1 for a parser's. `states` is
+        [L, width], from the model's transformer, if it has one.
         """
         tokens, readings, _ = listing
         token_ids, shape_ids = self._ids(tokens.spellings)
@@ -78,6 +84,9 @@ class Featurizer:
             facts = np.hstack(
                 [facts, self._case_facts(listing, case_clues), hinted_facts, own_style]
             )
+        if self.reads_states:
+            assert states is not None
+            clues = np.hstack([clues, states])
         batch = ReadingBatch(
             tokens=token_ids[tokens.spelling],
             shapes=shape_ids[tokens.spelling],
@@ -124,7 +133,7 @@ class Featurizer:
         right_in_any_inflection = np.log1p(record[:, :, RIGHT].sum(axis=1)) / 4
         ambiguity = np.log(self.lexicon.sense_counts[entry]) / 2
 
-        facts = np.zeros((len(entry), FACTS), np.float32)
+        facts = np.zeros((len(entry), _FACTS), np.float32)
         facts[np.arange(len(entry)), form] = 1
         measures = [right, wrong, right_in_any_inflection, ambiguity]
         was_ever_right = right > 0
@@ -133,7 +142,7 @@ class Featurizer:
         marks = [was_ever_right, is_multiword, has_three_tokens, is_hyphenated]
         facts[:, _FORMS:] = np.stack([*measures, *marks], axis=1)
 
-        clues = np.zeros((len(after_hyphen), CLUES), np.float32)
+        clues = np.zeros((len(after_hyphen), _CLUES), np.float32)
         clues[first[~is_multiword], form[~is_multiword]] = 1  # the forms that it has on its own
         # For each part of speech, the best record of a reading that starts here.
         np.maximum.at(clues, (first, _FORMS + pos), 0.5 + right - wrong)

@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wsd_tag.arrays import Arrays
+from wsd_tag.compact import Lookup
 from wsd_tag.glosses.head import MASKED
 from wsd_tag.glosses.system import GlossSystem
 from wsd_tag.indexing import joined_ranges
@@ -43,13 +45,14 @@ class Encoded(NamedTuple):
 
 
 class PortableSystem(GlossSystem):
-    """`senses` has a vector for each of the synsets of `Candidates`."""
+    """`stored` is as `save_compact` takes or writes it. Its "senses" follow `Candidates`."""
 
     stateless = True  # so a tagger's threads needn't take turns
 
-    def __init__(self, inventory: Inventory, vocabulary: Vocabulary, senses: np.ndarray) -> None:
+    def __init__(self, stored: Arrays, inventory: Inventory, vocabulary: Vocabulary) -> None:
         super().__init__(inventory, vocabulary)
-        self._senses = senses
+        self.calibration = stored["calibration"]
+        self._senses = Lookup(stored, "senses")
 
     @abc.abstractmethod
     def encoded(self, text: Text) -> Encoded: ...
@@ -75,7 +78,7 @@ class PortableSystem(GlossSystem):
         bounds = np.cumulative_sum(sense_count, include_initial=True)
         for start in range(0, len(chosen), _HEAD_TARGETS):
             pairs = slice(bounds[start], bounds[min(start + _HEAD_TARGETS, len(chosen))])
-            vectors = self._senses.take(rows[pairs], axis=0)
+            vectors = self._senses[rows[pairs]]
             np.vecdot(contexts.take(targets[pairs], axis=0), vectors, out=products[pairs])
         scores = np.full((len(chosen), width), MASKED, np.float32)
         scores[targets, senses - first_sense[targets]] = products

@@ -55,7 +55,7 @@ class AdaptedModel(Model):
     """`reader` gives the context vectors. It is the `base` model, if that has them."""
 
     def __init__(self, base: Model, reader: Model, examples: Sequence[Example]) -> None:
-        super().__init__(base.system)
+        super().__init__(base.system, base.front_end_file)
         assert isinstance(reader.reader, ArrayReader)
         self.reader = base.reader
         self._base, self._vector_reader = base, reader.reader

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from wsd_tag.errors import WsdError, reading
+from wsd_tag.shipped import MODELS
 from wsd_tag.tagging.parts import require_text
 from wsd_tag.tagging.spans import Span
 
@@ -63,16 +64,16 @@ def checked_examples(examples: Iterable[Any]) -> tuple[Example, ...]:
     return tuple(checked)
 
 
-def save_examples(path: Path, folder: str | None, examples: Sequence[Example]) -> None:
-    """`folder` is the model's, or None for the shipped one. Only such a file is replaced."""
+def save_examples(path: Path, name: str, folder: str, examples: Sequence[Example]) -> None:
+    """The model is the shipped one of that `name`, or in `folder`. Only such a file is replaced."""
     if path.exists():
         try:
             load_examples(path)
         except WsdError:
             raise WsdError(f"{path}: exists, and isn't a saved tagger; use another name") from None
     content: dict[str, Any] = {"format": _FORMAT, "format_version": _FORMAT_VERSION}
-    if folder is None:
-        content["model"] = "fast"
+    if name:
+        content["model"] = name
     else:
         is_near = Path(folder).anchor == path.resolve().anchor  # as it isn't for gs://
         content["model_dir"] = os.path.relpath(folder, path.resolve().parent) if is_near else folder
@@ -83,7 +84,7 @@ def save_examples(path: Path, folder: str | None, examples: Sequence[Example]) -
         draft.replace(path.resolve())
 
 
-def load_examples(path: Path) -> tuple[str | None, tuple[Example, ...]]:
+def load_examples(path: Path) -> tuple[str, str, tuple[Example, ...]]:
     """What `save_examples` was given."""
     with reading(path, ValueError, KeyError, TypeError):
         content = json.loads(path.read_bytes())
@@ -91,10 +92,12 @@ def load_examples(path: Path) -> tuple[str | None, tuple[Example, ...]]:
             raise WsdError(f"{path}: neither a run folder nor a saved tagger")
         if content["format_version"] > _FORMAT_VERSION:
             raise WsdError(f"{path}: its format version needs a newer wsd-tag")
-        folder = content.get("model_dir")
+        name, folder = content.get("model", ""), content.get("model_dir", "")
+        if not folder and name not in MODELS:
+            raise WsdError(f"{path}: its model, {name!r}, doesn't come with this wsd-tag")
         if folder and "://" not in folder:
             folder = os.path.realpath(path.resolve().parent / folder)
         try:
-            return folder, checked_examples(content["examples"])
+            return name, folder, checked_examples(content["examples"])
         except WsdError as error:
             raise WsdError(f"{path}: {error}") from None

@@ -5,15 +5,17 @@ import functools
 import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from wsd_tag.frontend import analysis as frontend
+from wsd_tag.frontend.analysis import load_front_end
 from wsd_tag.frontend.choice import Choice, Found
 from wsd_tag.frontend.hints import NO_PARTICLE, token_hints
 from wsd_tag.glosses.portable import Encoded, PortableSystem
 from wsd_tag.instances import Ranker
+from wsd_tag.shipped import FRONT_END
 from wsd_tag.tagging.cases import CaseWeights
 from wsd_tag.tagging.parts import Part
 from wsd_tag.tagging.readers import ArrayReader, Ranked, SentenceReader
@@ -37,10 +39,13 @@ class Analysis(NamedTuple):
 class Model:
     """Threads may share one."""
 
-    def __init__(self, system: Ranker, runs_in_tensorflow: bool = False) -> None:
+    def __init__(
+        self, system: Ranker, front_end_file: Path = FRONT_END, runs_in_tensorflow: bool = False
+    ) -> None:
         self.system = system
+        self.front_end_file = front_end_file
         with forks_held_back():
-            self.front_end = frontend.shipped()
+            self.front_end = load_front_end(front_end_file)
         lexicon = self.front_end.lexicon
         self.reader: ArrayReader | SentenceReader
         if isinstance(system, PortableSystem):
@@ -110,7 +115,7 @@ class Model:
         if any(part.hints for part in batch):
             own_hints = (np.array(part.hints, np.int64) for part in batch)
             hints = token_hints(listing.tokens, own_hints)
-        return Analysis(batch, self.front_end.choice(listing, hints), encoded)
+        return Analysis(batch, self.front_end.choice(listing, hints, encoded.states), encoded)
 
     def words_of(self, analysis: Analysis, found: Found) -> list[list[Word]]:
         """Gives the found words their senses. Returns a list for each part."""

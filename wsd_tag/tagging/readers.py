@@ -25,6 +25,11 @@ class Ranked(NamedTuple):
     probabilities: np.ndarray  # [words, ranks]
 
 
+def text_of(tokens: Tokens) -> Text:
+    bounds = tokens.sentence_bounds
+    return Text(tokens.spellings, tokens.spelling, bounds, documents=tokens.owner[bounds[:-1]])
+
+
 class SentenceReader:
     """For any model. It hands over the records that a corpus is read into."""
 
@@ -58,9 +63,7 @@ class ArrayReader:
         self._lexicon = lexicon
 
     def encoded(self, tokens: Tokens) -> Encoded:
-        bounds = tokens.sentence_bounds
-        text = Text(tokens.spellings, tokens.spelling, bounds, tokens.owner[bounds[:-1]])
-        return self._system.encoded(text)
+        return self._system.encoded(text_of(tokens))
 
     def ranked(self, tokens: Tokens, encoded: Encoded, found: Found) -> Ranked:
         found = found.only(self._own_entries[found.entry] >= 0)

@@ -1,4 +1,4 @@
-"""What WordNet 3.0 says about a sense key, from the shipped model's copy of it or from NLTK."""
+"""What WordNet 3.0 says about a sense key, from the package's copy of it or from NLTK."""
 
 import contextlib
 import functools
@@ -9,10 +9,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from wsd_tag.errors import WsdError, reading
-from wsd_tag.fast import SHIPPED
+from wsd_tag import shipped
+from wsd_tag.errors import WsdError
 from wsd_tag.inventory import Inventory, Synset
 from wsd_tag.records import key_pos
 from wsd_tag.tagging.threads import forks_held_back
@@ -32,7 +30,6 @@ SUPERSENSES = (  # by the number of a lexicographer file
 # is the first one's number in each of the two.
 _ILI_RUNS = {"n": (0, 35545), "v": (82115, 21778), "a": (95882, 1), "r": (114038, 18157)}
 _NLTK_LOCK = threading.Lock()  # its reader seeks in files that all threads share
-_inventory: Inventory | None = None
 
 
 class SynsetFacts(NamedTuple):
@@ -43,19 +40,10 @@ class SynsetFacts(NamedTuple):
     number: int  # in the inventory
 
 
-def share_inventory(shipped_inventory: Inventory) -> None:
-    """Spares a second copy of WordNet in a process that has loaded the shipped model."""
-    global _inventory
-    _inventory = shipped_inventory
-
-
+@functools.cache
 def wordnet() -> Inventory:
-    """Reads the shipped model's inventory alone, without its weights."""
-    global _inventory
-    if _inventory is None:
-        with forks_held_back(), reading(SHIPPED), np.load(SHIPPED) as arrays:
-            _inventory = Inventory({name: arrays[name] for name in Inventory.ARRAYS})
-    return _inventory
+    with forks_held_back():
+        return shipped.wordnet()
 
 
 @functools.lru_cache(1 << 16)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 from wsd_tag.errors import WsdError
 from wsd_tag.frontend.lexicon import FURTHEST_PARTICLE
 from wsd_tag.instances import Ranker
+from wsd_tag.shipped import DEFAULT
 from wsd_tag.tagging import jobs as batch_jobs
 from wsd_tag.tagging import parts
 from wsd_tag.tagging.examples import checked_examples, save_examples
@@ -170,7 +171,7 @@ class Tagger:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes its examples, and where its model is, as a JSON file for `load`."""
         origin = self._known_origin("be saved")
-        save_examples(Path(path).expanduser(), origin.folder, origin.examples)
+        save_examples(Path(path).expanduser(), origin.name, origin.folder, origin.examples)
 
     def _known_origin(self, purpose: str) -> Origin:
         if self._origin is None:
@@ -178,9 +179,17 @@ class Tagger:
         return self._origin
 
 
-def load(folder: str | os.PathLike[str] | None = None) -> Tagger:
-    """A tagger with the shipped model, the one in a run folder of any kind, or a saved one."""
-    return Tagger.load(Origin.of(folder))
+def load(model: str | os.PathLike[str] | None = None) -> Tagger:
+    """A tagger with a shipped model by its name, or from a run folder of any kind or a saved file.
+
+    A folder that is named like a shipped model is "./fast", or a `Path`.
+    """
+    return Tagger.load(Origin.of(DEFAULT if model is None else model))
+
+
+def load_folder(folder: str | os.PathLike[str]) -> Tagger:
+    """As `load`, but it takes no string for a shipped model's name."""
+    return Tagger.load(Origin.at(folder))
 
 
 class _Cuts(NamedTuple):
