@@ -107,9 +107,9 @@ def _name(record: _Record, field: str) -> str:
 def _span(record: _Record) -> tuple[int, int]:
     text = record["text"]
     span = record.get("span", [record.get("start"), record.get("end")])
-    if not isinstance(span, list) or [type(offset) for offset in span] != [int, int]:
+    if not (isinstance(span, list) and len(span) == 2 and all(map(_is_whole, span))):
         raise _BadLineError('needs "span": [start, end], or "start" and "end", as whole numbers')
-    start, end = span
+    start, end = map(int, span)
     if not 0 <= start < end <= len(text):
         raise _BadLineError(f"the span {span} is not within its text of {len(text)} characters")
     if text[start:end].isspace():
@@ -120,6 +120,11 @@ def _span(record: _Record) -> tuple[int, int]:
             "characters from 0, and the end is one past the last"
         )
     return start, end
+
+
+def _is_whole(value: object) -> bool:
+    """pandas writes 3 as 3.0, in a column that has gaps."""
+    return type(value) is int or (type(value) is float and value.is_integer())
 
 
 def _splits_a_word(text: str, offset: int) -> bool:

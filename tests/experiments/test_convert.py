@@ -31,7 +31,7 @@ def instances(sentences):
 
 
 def test_a_line_needs_only_a_text_a_span_and_senses(tmp_path):
-    other = {"text": "It took place.", "start": 3, "end": 13, "sense": "x", "id": 7, "note": None}
+    other = {"text": "It took place.", "start": 3.0, "end": 13, "sense": "x", "id": 7, "note": None}
     first, second = read_corpus(written(tmp_path, "", LINE, "", other | {"pos": "VERB"}))
     assert first.words == ("She", "sat", "on", "the", "banks", ".")
     assert first.targets == (Target("own.1", 4, "bank", "n", (SLOPE,)),)
@@ -52,7 +52,7 @@ def test_a_label_has_no_say_in_the_word(tmp_path):
         ("[" * 100_000, "not JSON"),
         ("[1, 2]", "expected an object"),
         ({"text": "a", "label": SLOPE}, 'needs "span"'),
-        (LINE | {"span": [15.0, 20]}, "whole numbers"),
+        (LINE | {"span": [15.5, 20]}, "whole numbers"),
         (LINE | {"span": [15, 99]}, "not within its text of 21"),
         (LINE | {"span": [-6, -1]}, "not within"),
         (LINE | {"span": [15, 19]}, "'bank', which cuts a word"),
