@@ -88,6 +88,12 @@ class Task:
     tests: dict[str, list[Sentence]]  # likewise
     provenance: dict[str, dict[str, str]]
     is_ordered_by_training: bool = False  # whether the senses' order was counted on `train`
+    train_seams: tuple[int, ...] = ()  # where in `train` each corpus after the first starts
+
+    @property
+    def train_corpora(self) -> list[list[Sentence]]:
+        bounds = [0, *self.train_seams, len(self.train)]
+        return [self.train[start:stop] for start, stop in itertools.pairwise(bounds)]
 
     @property
     def all_dev(self) -> list[Sentence]:
@@ -145,7 +151,8 @@ def load_task(settings: TaskSettings) -> Task:
     first, dev[HELD_OUT] = splits.hold_out(first, settings.held_out)
     protected = list(itertools.chain(*dev.values(), *tests.values()))
     first, dev[MODIFIERS] = splits.move_modifiers(first, settings.dev_modifiers)
-    train = _joined_for_training([first, *others], settings, protected)
+    train_corpora = _ready_for_training([first, *others], settings, protected)
+    train = list(itertools.chain(*train_corpora))
     dev = {name: lists.marked(part, name) for name, part in dev.items() if targets_of(part)}
     if len(tests) > 1:
         tests = {name: lists.marked(part, name) for name, part in tests.items()}
@@ -167,7 +174,8 @@ def load_task(settings: TaskSettings) -> Task:
     most_senses = np.diff(inventory.word_starts).max()
     if most_senses > MAX_SENSES:
         raise WsdError(f"{train_name}: a word has {most_senses} senses; the limit is {MAX_SENSES}")
-    return Task(inventory, train, dev, tests, provenance, is_ordered_by_training)
+    seams = tuple(itertools.accumulate(map(len, train_corpora[:-1])))
+    return Task(inventory, train, dev, tests, provenance, is_ordered_by_training, seams)
 
 
 def _labelled(names: Sequence[str]) -> tuple[list[list[Sentence]], list[dict[str, str]]]:
@@ -208,11 +216,11 @@ def _corpus_names(settings: TaskSettings, inventory_name: str) -> dict[str, list
     return names
 
 
-def _joined_for_training(
+def _ready_for_training(
     corpora: Sequence[list[Sentence]], settings: TaskSettings, protected: Sequence[Sentence]
-) -> list[Sentence]:
+) -> list[list[Sentence]]:
     """Each corpus as often as its weight says, without copies of the `protected` sentences."""
-    train: list[Sentence] = []
+    ready: list[list[Sentence]] = []
     weights = itertools.cycle(settings.train_weights)
     for name, corpus in zip(lists.short_names(settings.train), corpora, strict=True):
         corpus = splits.without_copies(corpus, protected)
@@ -221,10 +229,10 @@ def _joined_for_training(
         if settings.inventory != "labels":
             # Only after the splits, so that no label chooses the word of a scored instance.
             corpus = named_by_labels(corpus)
-        if train:
+        if ready:
             corpus = lists.marked(corpus, name)
-        train += lists.weighted(corpus, next(weights))
-    return train
+        ready.append(lists.weighted(corpus, next(weights)))
+    return ready
 
 
 def _needs_training_order(

@@ -44,25 +44,31 @@ class AccurateBatches:
     def __init__(
         self,
         system: AccurateSystem,
-        corpus: Sequence[Sentence],
+        corpora: Sequence[Sequence[Sentence]],
         examples: Sequence[Sentence],
         seed: int,
     ) -> None:
-        """Runs the system's frozen layers over the `corpus` and the inventory's `examples`."""
+        """Runs the system's frozen layers over the `corpora` and the inventory's `examples`."""
         settings = system.settings
         self._seed = seed
         self._step_shape = (settings.rows_per_step, settings.row_length)
 
         example_lesson = Lesson.from_gold(examples, system.vocabulary, system.inventory)
-        corpus_lesson = Lesson.from_gold(corpus, system.vocabulary, system.inventory)
+        sentences = [sentence for corpus in corpora for sentence in corpus]
+        corpus_lesson = Lesson.from_gold(sentences, system.vocabulary, system.inventory)
         weights = rarities(example_lesson, corpus_lesson, settings.rare_weight)
         weights /= weights.mean()
         self.supervision = Supervision(
             system.inventory, example_lesson, [corpus_lesson], settings.rank_bias, weights
         )
 
-        example_count = len(example_lesson.instances.targets)
-        self._rows = list(_encoded_rows(system, corpus, "corpus", first_instance=example_count))
+        # No row mixes corpora, so a corpus's cached states serve any list that it is in.
+        self._rows: list[_EncodedRow] = []
+        first_instance = len(example_lesson.instances.targets)
+        for corpus in corpora:
+            rows = list(_encoded_rows(system, corpus, "corpus", first_instance))
+            first_instance += sum(len(row.instances) for row in rows)
+            self._rows += rows
         if examples:
             self._rows += _encoded_rows(system, examples, "examples", first_instance=0)
         self.schedule = RowSchedule(seed, len(self._rows), settings.rows_per_step, full_steps=False)

@@ -61,7 +61,7 @@ class AccurateJob(GlossJob):
         self._system = AccurateSystem(settings, inventory, frozen, self.model)
 
         examples = training_examples(inventory, overlap) if settings.examples else []
-        batches = AccurateBatches(self._system, task.train, examples, seed)
+        batches = AccurateBatches(self._system, task.train_corpora, examples, seed)
         super().__init__(task, batches)
         if source:
             self._start_from(AccurateSystem.load(source, "float32"))

@@ -1,5 +1,6 @@
 """The model over a transformer, on tiny random encoders in Hugging Face's format."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -90,6 +91,22 @@ def test_a_run_learns_stands_alone_and_shares_its_frozen_states(
 
     monkeypatch.setattr(FrozenEncoder, "_run", None)
     train(tmp_path / "again", "--hidden_size=7", "--max_steps=0")
+
+
+def test_several_corpora_keep_their_labels_and_share_their_frozen_states(
+    train, tmp_path, monkeypatch
+):
+    second = tmp_path / "second.jsonl"
+    lines = [("A bank of mud.", "bank%1:17:01::"), ("A bank of cash.", "bank%1:14:00::")]
+    records = [{"text": text, "span": [2, 6], "sense": sense} for text, sense in lines]
+    second.write_text("\n".join(map(json.dumps, records)))
+    flags = [f"--train=sample,{second}", "--dropout=0", "--epochs=60"]
+    train(tmp_path / "both", *flags)
+    system, corpus = predict.load_system(tmp_path / "both", "float32"), load.corpus(str(second))
+    assert list(system.predict(corpus.value).values()) == [(sense,) for _, sense in lines]
+
+    monkeypatch.setattr(FrozenEncoder, "_run", None)
+    train(tmp_path / "first", "--max_steps=0")
 
 
 def test_a_run_that_resumes_after_its_last_step_is_scored_with_its_calibration(train, tmp_path):
