@@ -20,7 +20,6 @@ class Recipe(NamedTuple):
     knn_flags: tuple[str, ...] = ()  # for fofe_knn, which follows FOFE's pre-training
     folder: str = ""  # its run folder, if that is another result's, or lies within one
     teacher: str = ""  # the result whose model labels its text
-    unconverged: bool = False  # cut short of its paper's stopping rule
 
 
 # For the plot: the same model on other amounts of text, by --max_tokens.
@@ -40,7 +39,7 @@ RECIPES = {
     "ims": Recipe(BASELINE, 0.3),
     "ims_emb": Recipe(BASELINE, 0.5),
     "hcan": Recipe("hcan", 5, (_HCAN,), _THREE_SEEDS),
-    "hcan_as_printed": Recipe("hcan", 60, ("--flagfile=hcan_as_printed",)),
+    "hcan_as_printed": Recipe("hcan", 35, ("--flagfile=hcan_as_printed",)),
     "bilstm": Recipe("hcan", 2, (_HCAN, "--model=bilstm")),
     "bilstm_att_lex": Recipe("multitask", 2, (_MULTITASK,)),
     "bilstm_att_lex_pos": Recipe("multitask", 2, (_MULTITASK, "--tasks=lex,pos")),

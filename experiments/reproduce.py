@@ -89,8 +89,6 @@ def _trained(recipe: Recipe, seed: int, run_folder: Path) -> Made:
         commands = [labelling, f"{commands[0]} --labels=L"]
     result, _ = training.train(recipe.kind, [*flags, f"--model_dir={run_folder}"])
     record = _record(result or {}, RunFolder(run_folder).manifest())
-    if recipe.unconverged:
-        record["unconverged"] = True
 
     answers: Answers = {}
     if record["settings"]["test"] in ("none", ["none"]):

@@ -107,8 +107,6 @@ def _beside(board: Scoreboard, system: quoted.Printed, subsets: Sequence[str]) -
     label = system.label
     if system.result is None:
         label += " (quoted)"
-    elif board.record(system.result).get("unconverged"):
-        label += " (unconverged)"
     line = [label]
     for subset, printed in zip(subsets, system.figures or [None] * len(subsets), strict=True):
         ours = f"{board.f1(system.result, subset):.1f}" if system.result in board.results else "-"
