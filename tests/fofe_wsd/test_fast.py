@@ -60,9 +60,13 @@ def make_job(home, task, *flags):
     return job
 
 
-def test_numpy_follows_the_equations_and_keras_agrees(home, task):
-    job = make_job(home, task)
+@pytest.mark.parametrize("code_size", [0, 3])
+def test_numpy_follows_the_equations_and_keras_agrees(home, task, code_size):
+    job = make_job(home, task, f"--code_size={code_size}")
     w = job.arrays()
+    narrow_token, narrow_topic = (
+        (w["narrow_token"], w["narrow_topic"]) if code_size else (np.eye(10), np.eye(10))
+    )
     system = FastSystem(w, task.inventory)
     instances, scores = system.scores(ambiguous_only(task.train, task.inventory))
     x = w["vectors"][instances.tokens]
@@ -75,13 +79,15 @@ def test_numpy_follows_the_equations_and_keras_agrees(home, task):
                 code = np.zeros(10)
                 for state in side:
                     code = alpha * code + state
-                codes.append(code / np.sqrt(sum(alpha ** (2 * k) for k in range(16))))
+                codes.append(
+                    code @ narrow_token / np.sqrt(sum(alpha ** (2 * k) for k in range(16)))
+                )
         near = [j for j in range(len(spans)) if abs(j - i) <= 5]
         near = [spans[j] for j in near if instances.document[j] == instances.document[i]]
         ids = np.concatenate([instances.tokens[a:b] for a, b in near])
         topic = ids / (ids + 500) @ w["vectors"][ids]
         target = states[at] + w["pos"]["nvar".index(instances.targets[i].pos)]
-        inputs = np.concatenate([*codes, topic / np.sqrt(np.mean(topic**2)), target])
+        inputs = np.concatenate([*codes, topic @ narrow_topic / np.sqrt(np.mean(topic**2)), target])
         hidden = np.maximum(inputs @ w["hidden"] + w["hidden_bias"], 0)
         hidden *= np.maximum(target @ w["gate"] + 1, 0) / 2
         senses = instances.first_sense[i] + np.arange(instances.sense_count[i])

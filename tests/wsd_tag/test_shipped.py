@@ -52,6 +52,16 @@ def test_a_name_is_a_shipped_model_and_a_path_is_a_folder(tmp_path, monkeypatch)
         predict.main(["--model=fast", "--model_dir=fast", "--corpus=sample", "--output=-"])
 
 
+def test_a_stand_in_answers_with_the_model_that_it_is_given(tagger, real_data):
+    real_data("wordnet")
+    start = RIVER.index("bank")
+    corrected = tagger.adapted([(RIVER, start, start + 4, FIRM)])
+    assert wsd_tag.lesk(RIVER.split(), "bank", model="fast").name() == SLOPE
+    assert wsd_tag.lesk(RIVER.split(), "bank", model=corrected).name() == FIRM
+    assert wsd_tag.cosine_lesk(RIVER, "bank", model=corrected).name() == FIRM
+    assert wsd_tag.disambiguate(RIVER, model=corrected)[-2][1].name() == FIRM
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_it_gives_the_published_answers(real_data, tmp_path, name):
     real_data("evaluation")
