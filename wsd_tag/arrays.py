@@ -29,13 +29,15 @@ class PackedLines:
 
     def __init__(self, packed: np.ndarray) -> None:
         self._bytes = memoryview(packed)
-        self._starts = [0, *(np.flatnonzero(packed == ord("\n")) + 1).tolist()]
+        line_breaks = np.flatnonzero(packed == ord("\n"))
+        self._starts = [0, *(line_breaks + 1).tolist()]  # the last is the end of all
 
     def __len__(self) -> int:
         return len(self._starts) - 1
 
     def __getitem__(self, number: int) -> str:
-        return str(self._bytes[self._starts[number] : self._starts[number + 1] - 1], "utf-8")
+        start, line_break = self._starts[number], self._starts[number + 1] - 1
+        return str(self._bytes[start:line_break], "utf-8")
 
 
 def save_arrays(arrays: Arrays, file: Path | IO[bytes]) -> None:

@@ -51,7 +51,8 @@ def expanded(stored: Arrays, leaving: Collection[str] = ()) -> Arrays:
     for name, array in stored.items():
         if name in leaving or name.endswith(_SCALE):
             continue
-        arrays[name] = array * stored[name + _SCALE][:, None] if name + _SCALE in stored else array
+        scales = stored.get(name + _SCALE)  # only a rounded matrix has them
+        arrays[name] = array if scales is None else array * scales[:, None]
     return arrays
 
 

@@ -48,7 +48,8 @@ def load_system(folder: str | os.PathLike[str] | None = None, precision: str = "
 
 def load_portable(run: ModelFolder) -> PortableSystem:
     name = run.manifest()["model"]
-    if name == "balanced" and not all(map(importlib.util.find_spec, ("ctranslate2", "tokenizers"))):
+    libraries = ("ctranslate2", "tokenizers") if name == "balanced" else ()
+    if not all(map(importlib.util.find_spec, libraries)):
         raise WsdError(f"{run.path}: this model needs: pip install ctranslate2 tokenizers")
     system_class, file = _PORTABLE_KINDS[name]
     arrays = _read(run, file)
